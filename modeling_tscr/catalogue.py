@@ -1,0 +1,82 @@
+"""The items that can be recommended, and the knowledge graph around them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One row of the catalogue. `id` is the catalogue's own."""
+
+    id: str
+    title: str
+    aliases: tuple[str, ...] = ()
+    description: str = ""
+
+
+Catalogue = tuple[Item, ...]
+
+Triple = tuple[int | str, str, int | str]
+"""Head, relation and tail. An end is an item's index in the catalogue, or an entity's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A knowledge graph whose nodes are the catalogue's items, in order, and then the other entities.
+
+    A node's number is also its token id and, for an item, its column in the logits.
+
+    Attributes:
+        entities: The names of the nodes from `num_items` up.
+        relations: Relation names. One that its source only numbers has that number as its name.
+        edges: `(edges, 3)`: head node, relation, tail node. Sorted, with no repeats or self-loops.
+    """
+
+    num_items: int
+    entities: tuple[str, ...]
+    relations: tuple[str, ...]
+    edges: np.ndarray
+
+    @classmethod
+    def from_triples(cls, num_items: int, triples: Iterable[Triple]) -> Self:
+        """Build a graph that does not depend on the order of `triples`.
+
+        >>> graph = Graph.from_triples(2, [(1, "genre", "horror"), (0, "genre", "horror"), (0, "sequel", 0)])
+        >>> graph.entities, graph.relations, graph.edges.tolist()
+        (('horror',), ('genre',), [[0, 0, 2], [1, 0, 2]])
+        """
+        distinct = {triple for triple in triples if triple[0] != triple[2]}
+        entities = sorted({end for head, _, tail in distinct for end in (head, tail) if isinstance(end, str)})
+        relations = sorted({relation for _, relation, _ in distinct})
+        nodes = {end: node for node, end in enumerate([*range(num_items), *entities])}
+        kinds = {relation: kind for kind, relation in enumerate(relations)}
+        rows = [(nodes[head], kinds[relation], nodes[tail]) for head, relation, tail in distinct]
+        edges = np.array(rows, dtype=np.int64).reshape(-1, 3)
+        return cls(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
+
+    @property
+    def num_nodes(self) -> int:
+        return self.num_items + len(self.entities)
+
+    def item_facts(self) -> np.ndarray:
+        """The `(edges, 3)` edges that touch an item and whose relation has a name: those a person can be told."""
+        named = np.array([not relation.isdigit() for relation in self.relations], dtype=bool)
+        return self.edges[named[self.edges[:, 1]] & (self.edges[:, ::2].min(axis=1) < self.num_items)]
+
+
+def catalogue_to_json(catalogue: Catalogue, graph: Graph) -> dict[str, Any]:
+    return {
+        "items": [[item.id, item.title, item.aliases, item.description] for item in catalogue],
+        "entities": graph.entities,
+        "relations": graph.relations,
+        "edges": graph.edges.ravel().tolist(),
+    }
+
+
+def catalogue_from_json(stored: dict[str, Any]) -> tuple[Catalogue, Graph]:
+    catalogue = tuple(Item(id_, title, tuple(aliases), text) for id_, title, aliases, text in stored["items"])
+    edges = np.array(stored["edges"], dtype=np.int64).reshape(-1, 3)
+    return catalogue, Graph(len(catalogue), tuple(stored["entities"]), tuple(stored["relations"]), edges)

@@ -1,0 +1,82 @@
+"""The Transformer blocks, which work on a batch's real tokens and leave its padding out."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class Packing:
+    """Lays the real tokens of a padded batch end to end.
+
+    Every step but attention treats tokens one by one, and runs on that `(tokens, hidden)` list.
+    Attention needs rectangles, so sequences of like length are grouped, and each group is padded
+    only to its own longest.
+
+    Attributes:
+        tokens: `(tokens,)` where each real token is in the flattened batch.
+        positions: `(tokens,)` how far each is from the end of its sequence.
+        last: `(batch,)` each sequence's final token.
+    """
+
+    def __init__(self, attention_mask: Tensor) -> None:
+        real = attention_mask.cpu().numpy().astype(bool)
+        lengths = real.sum(axis=1)
+        if not lengths.all():
+            raise ValueError("A row of the batch holds nothing but padding.")
+        ends = lengths.cumsum()
+        self.longest = int(lengths.max())
+
+        def on_device(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array).to(attention_mask.device)
+
+        self.tokens = on_device(np.flatnonzero(real))
+        self.positions = on_device(np.repeat(ends - 1, lengths) - np.arange(ends[-1]))
+        self.last = on_device(ends - 1)
+
+        size_classes = np.ceil(np.log2(np.maximum(lengths, 4)))
+        slots, filled = [], []
+        for size_class in np.unique(size_classes):
+            rows = size_classes == size_class
+            offsets = np.arange(lengths[rows].max())
+            filled.append(offsets < lengths[rows, None])
+            slots.append(((ends - lengths)[rows, None] + offsets * filled[-1]).ravel())
+        token_in_slot = np.concatenate(slots)
+        used = np.flatnonzero(np.concatenate([group.ravel() for group in filled]))
+        slot_of_token = np.empty_like(used)
+        slot_of_token[token_in_slot[used]] = used
+        self._token_in_slot, self._slot_of_token = on_device(token_in_slot), on_device(slot_of_token)
+        self._groups = [on_device(group) for group in filled]
+
+    def attend(self, projected: Tensor, heads: int, wanted: Tensor | None) -> Tensor:
+        """Attention within each sequence: `(tokens, 3 * hidden)` in, `(tokens or wanted, hidden)` out."""
+        blocks = projected.index_select(0, self._token_in_slot).split([group.numel() for group in self._groups])
+        outputs = []
+        for block, filled in zip(blocks, self._groups, strict=True):
+            query, key, value = block.view(*filled.shape, 3, heads, -1).permute(2, 0, 3, 1, 4)
+            attended = F.scaled_dot_product_attention(query, key, value, attn_mask=filled[:, None, None])
+            outputs.append(attended.transpose(1, 2).reshape(filled.numel(), -1))
+        return torch.cat(outputs).index_select(0, self._slot_of_token if wanted is None else self._slot_of_token[wanted])
+
+
+class EncoderLayer(nn.Module):
+    """Bidirectional self-attention, then the feed-forward network of Equation 3, each wrapped as in Equation 4."""
+
+    def __init__(self, hidden_size: int, heads: int, intermediate_size: int, dropout: float) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query_key_value = nn.Linear(hidden_size, 3 * hidden_size)
+        self.attention_output = nn.Linear(hidden_size, hidden_size)
+        self.attention_norm = nn.LayerNorm(hidden_size)
+        self.expand = nn.Linear(hidden_size, intermediate_size)
+        self.contract = nn.Linear(intermediate_size, hidden_size)
+        self.output_norm = nn.LayerNorm(hidden_size)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, hidden: Tensor, packing: Packing, wanted: Tensor | None = None) -> Tensor:
+        """`(tokens, hidden)` in and out. With `wanted`, only those tokens' outputs are computed."""
+        attended = packing.attend(self.query_key_value(hidden), self.heads, wanted)
+        if wanted is not None:
+            hidden = hidden.index_select(0, wanted)
+        hidden = self.attention_norm(hidden + self.dropout(self.attention_output(attended)))
+        return self.output_norm(hidden + self.dropout(self.contract(F.gelu(self.expand(hidden)))))

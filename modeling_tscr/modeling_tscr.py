@@ -1,0 +1,95 @@
+"""TSCR: a bidirectional masked Transformer over the entities of a dialogue.
+
+Equation numbers are those of Zou, Sun, Long and Kanoulas (TOIS 2024). TSCRKG is the same network,
+seeded and trained differently.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import PreTrainedModel
+from transformers import initialization as init
+from transformers.utils import ModelOutput
+
+from .configuration_tscr import TSCRConfig
+from .encoder import EncoderLayer, Packing
+
+IGNORED = -100
+
+
+@dataclass
+class TSCROutput(ModelOutput):
+    """The result of a forward pass.
+
+    Attributes:
+        loss: The Cloze loss, when labels are given.
+        logits: `(batch, items)` in the order of `tokenizer.item_ids`. With labels, a row for each labelled position.
+    """
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class TSCRModel(PreTrainedModel):
+    """Scores every item for the masked positions of entity sequences."""
+
+    config_class = TSCRConfig
+    config: TSCRConfig
+    base_model_prefix = "tscr"
+    _input_embed_layer = "entity_embeddings"
+    _auto_class = "AutoModel"
+
+    def __init__(self, config: TSCRConfig) -> None:
+        super().__init__(config)
+        self.entity_embeddings = nn.Embedding(config.vocab_size, config.hidden_size)
+        self.position_embeddings = nn.Embedding(config.max_position_embeddings, config.hidden_size)
+        self.dropout = nn.Dropout(config.dropout)
+        self.layers = nn.ModuleList(
+            EncoderLayer(config.hidden_size, config.num_attention_heads, config.intermediate_size, config.dropout)
+            for _ in range(config.num_hidden_layers)
+        )
+        self.head = nn.Linear(config.hidden_size, config.hidden_size)
+        self.item_bias = nn.Parameter(torch.empty(config.num_items))
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if module is self:
+            init.zeros_(self.item_bias)
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor | None = None, labels: Tensor | None = None
+    ) -> TSCROutput:
+        """Score the items.
+
+        Args:
+            input_ids: `(batch, length)`, padded on either side.
+            attention_mask: `(batch, length)`, 0 on padding. Taken from `input_ids` when left out.
+            labels: `(batch, length)`: the item behind each mask, and -100 elsewhere. Without labels, each
+                sequence's final token is scored, which is where the tokenizer puts the mask.
+        """
+        packing = Packing(input_ids != self.config.vocab_size - 2 if attention_mask is None else attention_mask)
+        if packing.longest > self.config.max_position_embeddings:
+            raise ValueError(
+                f"A sequence has {packing.longest} tokens, and this model takes "
+                f"{self.config.max_position_embeddings}. Let the tokenizer truncate it."
+            )
+        wanted, targets = packing.last, None
+        if labels is not None:
+            labels = labels.flatten()[packing.tokens]
+            wanted = (labels != IGNORED).nonzero().squeeze(1)
+            targets = labels[wanted]
+
+        # Equation 1. Positions count back from the end, so the newest mention always has the same one.
+        hidden = self.entity_embeddings(input_ids.flatten()[packing.tokens])
+        hidden = self.dropout(hidden + self.position_embeddings(packing.positions))
+        for depth, layer in enumerate(self.layers, start=1):
+            hidden = layer(hidden, packing, wanted if depth == len(self.layers) else None)
+
+        # The head's second layer is the items' own embeddings. Leaving the other entities out is the paper's -inf.
+        items = self.entity_embeddings.weight[: self.config.num_items]
+        logits = F.linear(F.gelu(self.head(hidden)), items, self.item_bias)
+        loss = None if targets is None else F.cross_entropy(logits, targets)  # Equation 5
+        return TSCROutput(loss=loss, logits=logits)

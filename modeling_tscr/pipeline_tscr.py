@@ -1,0 +1,137 @@
+"""The `conversational-recommendation` pipeline: a chat in, ranked items out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+from transformers import Pipeline
+
+from .chat import Chat, read_chats, read_ids
+from .explanations import Explainer
+
+if TYPE_CHECKING:
+    from .tokenization_tscr import TSCRTokenizer
+
+Recommendation = dict[str, Any]
+
+
+class RecommendationPipeline(Pipeline):
+    """Recommends items for a string, a conversation, or a list of either.
+
+    Options, for one call or as defaults when the pipeline is made:
+        top_k: How many items to return, or fewer if fewer are left. 10 by default.
+        exclude_mentioned: Leave out the items that the chat mentions. True by default.
+        explain: Add `because` and `path`. True by default.
+        exclude: Item ids to leave out.
+        candidates: The only item ids to choose from.
+        batch_size: Chats in each forward pass. 64 by default.
+
+    Each result has `id`, `title` and `score`, the item's probability among the whole catalogue.
+    """
+
+    _load_tokenizer = True
+    _load_processor = False
+    _load_image_processor = False
+    _load_video_processor = False
+    _load_feature_extractor = False
+
+    tokenizer: "TSCRTokenizer"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs.pop("local_files_only", None)  # meant for loading, but `pipeline` hands it on
+        super().__init__(*args, **kwargs)
+        if self.tokenizer.vocabulary_hash != self.model.config.vocabulary_hash:
+            raise ValueError(
+                f"The tokenizer (vocabulary {self.tokenizer.vocabulary_hash}) and the weights (vocabulary "
+                f"{self.model.config.vocabulary_hash}) do not belong together. Load both from one checkpoint."
+            )
+
+    def __call__(  # type: ignore[override]
+        self, inputs: Any, *, batch_size: int | None = None, **options: Any
+    ) -> list[Recommendation] | list[list[Recommendation]]:
+        # The base class would tokenize and rank chat by chat; here every stage takes a whole batch.
+        chats, batched = read_chats(inputs)
+        options = self._postprocess_params | self._sanitize_parameters(**options)[2]
+        results = [ranked for scored in self.score(chats, batch_size) for ranked in self.postprocess(scored, **options)]
+        return results if batched else results[0]
+
+    def score(self, chats: Sequence[Chat], batch_size: int | None = None) -> Iterator[dict[str, Any]]:
+        """Batch by batch, the `(batch, items)` `logits` and the nodes `mentioned` in each chat."""
+        size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
+        for start in range(0, len(chats), size):
+            mentioned, input_ids = self.preprocess(chats[start : start + size]).values()
+            yield {"mentioned": mentioned, **self.forward({"input_ids": input_ids})}
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        checked: dict[str, Any] = {}
+        for name, value in options.items():
+            if name == "top_k":
+                checked[name] = _positive(name, value)
+            elif name in ("exclude", "candidates"):
+                checked[name] = None if value is None else self.tokenizer.item_nodes(read_ids(value, name))
+            elif name in ("exclude_mentioned", "explain"):
+                if not isinstance(value, bool):
+                    raise ValueError(f"`{name}` must be True or False, not {value!r:.40}.")
+                checked[name] = value
+            else:
+                raise ValueError(
+                    f"Unknown option `{name}`. Use top_k, exclude_mentioned, explain, exclude, candidates or batch_size."
+                )
+        return {}, {}, checked
+
+    def preprocess(self, input_: Iterable[Chat], **unused: Any) -> dict[str, Any]:
+        mentioned = self.tokenizer.link_chats(input_)
+        input_ids = self.tokenizer.stack(self.tokenizer.add_mask(mentioned, self.tokenizer.model_max_length))
+        return {"mentioned": mentioned, "input_ids": torch.from_numpy(input_ids)}
+
+    def _forward(self, input_tensors: dict[str, Any], **unused: Any) -> Any:
+        return {"logits": self.model(**input_tensors).logits.float()}
+
+    def postprocess(  # type: ignore[override]
+        self,
+        scored: dict[str, Any],
+        top_k: int = 10,
+        exclude_mentioned: bool = True,
+        explain: bool = True,
+        exclude: list[int] | None = None,
+        candidates: list[int] | None = None,
+    ) -> list[list[Recommendation]]:
+        logits: Tensor = scored["logits"]
+        catalogue = self.tokenizer.catalogue
+        normaliser = logits.logsumexp(dim=1, keepdim=True)
+        if candidates is not None:
+            logits += torch.full_like(logits[0], -torch.inf).index_fill_(0, torch.tensor(candidates).long(), 0)
+        if exclude:
+            logits[:, exclude] = -torch.inf
+        if exclude_mentioned:
+            for row, mentioned in zip(logits.numpy(), scored["mentioned"], strict=True):
+                row[[node for node in mentioned if node < len(catalogue)]] = -torch.inf
+        best, order = logits.topk(min(top_k, len(catalogue)))
+        left = best.isfinite().sum(dim=1).tolist()
+        scores = (best - normaliser).exp().tolist()
+
+        results = []
+        for nodes, values, count, mentioned in zip(order.tolist(), scores, left, scored["mentioned"], strict=True):
+            ranked = [
+                {"id": catalogue[node].id, "title": catalogue[node].title, "score": value}
+                for node, value in zip(nodes[:count], values, strict=False)
+            ]
+            if explain:
+                newest_first = list(dict.fromkeys(reversed(mentioned)))[: self.tokenizer.model_max_length]
+                for recommendation, node in zip(ranked, nodes, strict=False):
+                    recommendation |= self._explainer.explain(node, newest_first)
+            results.append(ranked)
+        return results
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.tokenizer.graph, self.tokenizer.node_names)
+
+
+def _positive(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"`{name}` must be a whole number of at least 1, not {value!r:.40}.")
+    return int(value)

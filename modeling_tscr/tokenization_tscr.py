@@ -1,0 +1,188 @@
+"""Conversation in, entity sequence out. Training, evaluation and live use all go through here."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from transformers import BatchEncoding, PreTrainedTokenizer
+
+from .catalogue import Catalogue, Graph, catalogue_from_json, catalogue_to_json
+from .chat import Chat, Message, read_chat, read_chats
+from .lexicon import Lexicon
+from .linker import Link, Linker
+
+_FILES = {"catalogue_file": "catalogue.json", "lexicon_file": "lexicon.json"}
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Something that the tokenizer understood.
+
+    Attributes:
+        message: The index of the message in the chat.
+        span: Start and end in its content, or None for an item that only its `items` list gives.
+        entity: The item's title, or the entity's name.
+        item_id: The catalogue's id, or None for a person, genre or other entity.
+    """
+
+    message: int
+    span: tuple[int, int] | None
+    entity: str
+    item_id: str | None
+
+
+class TSCRTokenizer(PreTrainedTokenizer):
+    """Turns a chat into the entities it mentions, in the order spoken, followed by the mask to be predicted.
+
+    Token ids are the graph's nodes (items first), then padding and the mask. An item's token is
+    `@id`, and any other entity's is `#name`.
+    """
+
+    vocab_files_names = _FILES
+    model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
+    padding_side = "left"
+    truncation_side = "left"
+    _auto_class = "AutoTokenizer"
+
+    def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon, **kwargs: Any) -> None:
+        self.catalogue, self.graph, self.lexicon = catalogue, graph, lexicon
+        self.item_ids = [item.id for item in catalogue]
+        self.node_names = [*(item.title for item in catalogue), *graph.entities]
+        self.linker = Linker(catalogue, graph, lexicon)
+        self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in graph.entities)]
+        self._tokens += ["[PAD]", "[MASK]"]
+        self._vocab = {token: index for index, token in enumerate(self._tokens)}
+        super().__init__(**{"model_max_length": 100} | kwargs | {"pad_token": "[PAD]", "mask_token": "[MASK]"})
+
+    def __call__(  # type: ignore[override]
+        self,
+        chats: Any,
+        *,
+        padding: bool | str = True,
+        truncation: bool = True,
+        max_length: int | None = None,
+        return_tensors: str | None = None,
+    ) -> BatchEncoding:
+        """Encode a string, a conversation, or a list of either. A chat that is too long keeps its newest mentions.
+
+        Returns:
+            `input_ids` and `attention_mask`, both `(batch, length)` with `return_tensors`.
+        """
+        read, batched = read_chats(chats)
+        max_length = self.model_max_length if max_length is None else max_length
+        if max_length < 1:
+            raise ValueError(f"`max_length` must be at least 1, not {max_length}.")
+        sequences = self.add_mask(self.link_chats(read), max_length if truncation else None)
+        if padding:
+            input_ids = self.stack(sequences, max_length if padding == "max_length" else 0)
+            arrays = {"input_ids": input_ids, "attention_mask": (input_ids != self.pad_token_id).astype(np.int64)}
+            if return_tensors:
+                return BatchEncoding(arrays, tensor_type=return_tensors)
+            lists = {key: array.tolist() for key, array in arrays.items()}
+        else:
+            lists = {"input_ids": sequences, "attention_mask": [[1] * len(sequence) for sequence in sequences]}
+        if not batched and not return_tensors:
+            lists = {key: rows[0] for key, rows in lists.items()}
+        return BatchEncoding(lists, tensor_type=return_tensors)
+
+    def encode(self, text: Any, **kwargs: Any) -> list[int]:  # type: ignore[override]
+        """The `input_ids` of a call."""
+        return self(text, **kwargs)["input_ids"]
+
+    def mentions(self, chat: Any) -> list[Mention]:
+        """What was understood in a string or conversation, in the order spoken."""
+        return [
+            Mention(
+                message=index,
+                span=None if start is None or end is None else (start, end),
+                entity=self.node_names[node],
+                item_id=self.item_ids[node] if node < len(self.item_ids) else None,
+            )
+            for index, message in enumerate(read_chat(chat))
+            for node, start, end in self.link(message)
+        ]
+
+    def link(self, message: Message) -> list[Link]:
+        """The nodes that one message mentions, with their spans. No other message has a say."""
+        return self.linker.link(message.content, None if message.items is None else self.item_nodes(message.items))
+
+    def link_chats(self, chats: Iterable[Chat]) -> list[list[int]]:
+        """All the nodes that each chat mentions. A message that several chats share is linked once."""
+        linked: dict[Message, list[int]] = {}
+        sequences = []
+        for chat in chats:
+            for message in chat:
+                if message not in linked:
+                    linked[message] = [link.node for link in self.link(message)]
+            sequences.append([node for message in chat for node in linked[message]])
+        return sequences
+
+    def item_nodes(self, ids: Iterable[str]) -> list[int]:
+        """The token ids, and so the columns of the logits, of catalogue ids."""
+        try:
+            return [self.linker.item_nodes[id_] for id_ in ids]
+        except KeyError as error:
+            raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
+
+    def add_mask(self, sequences: Iterable[Sequence[int]], max_length: int | None) -> list[list[int]]:
+        """End each sequence with the mask, and keep its newest `max_length` tokens."""
+        mask, start = self.mask_token_id, -(max_length or 0)
+        return [[*nodes, mask][start:] for nodes in sequences]
+
+    def stack(self, sequences: Sequence[Sequence[int]], min_width: int = 0) -> np.ndarray:
+        """Pad sequences on the left into one `(batch, length)` array."""
+        width = max(min_width, *map(len, sequences))
+        input_ids = np.full((len(sequences), width), self.pad_token_id, dtype=np.int64)
+        for row, sequence in zip(input_ids, sequences, strict=True):
+            row[width - len(sequence) :] = sequence
+        return input_ids
+
+    @cached_property
+    def vocabulary_hash(self) -> str:
+        """Identifies the tokens and their order. The model's config holds the same value."""
+        return hashlib.sha256(json.dumps(self._tokens).encode()).hexdigest()[:16]
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self._tokens)
+
+    def get_vocab(self) -> dict[str, int]:
+        return dict(self._vocab)
+
+    def tokenize(self, text: str, **kwargs: Any) -> list[str]:
+        return [self._tokens[link.node] for link in self.linker.link(text)]
+
+    def _convert_token_to_id(self, token: str) -> int | None:
+        return self._vocab.get(token)
+
+    def _convert_id_to_token(self, index: int) -> str:
+        return self._tokens[index]
+
+    def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
+        contents = {
+            "catalogue_file": catalogue_to_json(self.catalogue, self.graph),
+            "lexicon_file": asdict(self.lexicon),
+        }
+        paths = []
+        for key, content in contents.items():
+            path = Path(save_directory, f"{filename_prefix}-{_FILES[key]}" if filename_prefix else _FILES[key])
+            path.write_text(json.dumps(content, separators=(",", ":")), encoding="utf-8")
+            paths.append(str(path))
+        return tuple(paths)
+
+    @classmethod
+    def convert_to_native_format(cls, **kwargs: Any) -> dict[str, Any]:
+        """Turn the files that `from_pretrained` found into the constructor's arguments."""
+        stored = {}
+        for key, name in _FILES.items():
+            path = kwargs.pop(key, None)
+            if path is None:
+                raise OSError(f"{kwargs['name_or_path']} has no {name}, so it is not a whole TSCR checkpoint.")
+            stored[key] = json.loads(Path(path).read_bytes())
+        catalogue, graph = catalogue_from_json(stored["catalogue_file"])
+        return kwargs | {"catalogue": catalogue, "graph": graph, "lexicon": Lexicon(**stored["lexicon_file"])}
