@@ -1,0 +1,84 @@
+"""The one form that every reader gives: dialogues, a catalogue and a graph."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from datasets import Dataset, DatasetDict, Features, List, Value
+
+from modeling_tscr.catalogue import Catalogue, Graph
+from modeling_tscr.chat import Message
+
+_TEXT = Value("string")
+FEATURES = Features(
+    id=_TEXT, messages=List({"role": _TEXT, "content": _TEXT, "items": List(_TEXT), "labels": List(_TEXT)})
+)
+MOST_HELD_OUT = 1000
+
+Dialogue = dict[str, Any]
+"""A row of `FEATURES`."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Dialogues with the catalogue and graph that they draw on.
+
+    Attributes:
+        dialogues: `train`, `validation` and perhaps `test`, each oldest first. A message's `role`,
+            `content` and `items` are model input. Its `labels`, never an input, are the items that count
+            as mentioned in it; where they are None, whatever the tokenizer finds counts.
+        note: What a reader of any figure from this corpus must be told.
+        synthetic: The dialogues are generated, so accuracy on them means nothing.
+    """
+
+    name: str
+    dialogues: DatasetDict
+    catalogue: Catalogue
+    graph: Graph
+    note: str = ""
+    synthetic: bool = False
+
+
+class Turn(NamedTuple):
+    """A message as the model sees it, and the labels that the model does not see."""
+
+    message: Message
+    labels: list[str] | None
+
+
+def make_splits(splits: Mapping[str, Sequence[Dialogue]]) -> DatasetDict:
+    return DatasetDict(
+        {
+            name: Dataset.from_dict({column: [row[column] for row in rows] for column in FEATURES}, features=FEATURES)
+            for name, rows in splits.items()
+        }
+    )
+
+
+def hold_out_newest(dialogues: Sequence[Dialogue]) -> tuple[Sequence[Dialogue], Sequence[Dialogue]]:
+    """Split off the newest tenth: at least one dialogue, and at most `MOST_HELD_OUT`."""
+    count = min(MOST_HELD_OUT, max(1, len(dialogues) // 10))
+    return dialogues[:-count], dialogues[-count:]
+
+
+def read_turns(messages: Sequence[Mapping[str, Any]]) -> list[Turn]:
+    """One dialogue's `messages` column as turns."""
+    return [
+        Turn(Message(row["role"], row["content"], None if row["items"] is None else tuple(row["items"])), row["labels"])
+        for row in messages
+    ]
+
+
+def iter_dialogues(split: Dataset) -> Iterator[list[Turn]]:
+    for batch in split.select_columns("messages").iter(batch_size=1000):
+        yield from map(read_turns, batch["messages"])
+
+
+def split_hash(split: Dataset) -> str:
+    """Identifies a split by what is said in it."""
+    digest = hashlib.sha256()
+    for batch in split.with_format("arrow").iter(batch_size=1000):
+        contents = batch["messages"].combine_chunks().flatten().field("content")
+        digest.update("\0".join(contents.to_pylist()).encode())
+    return digest.hexdigest()[:16]

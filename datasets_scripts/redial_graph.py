@@ -1,0 +1,83 @@
+"""Merges ReDial's DBpedia subgraph and its film metadata into one graph."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from modeling_tscr.catalogue import Catalogue, Graph, Triple
+from modeling_tscr.words import phrase_of, split_qualifier
+
+from .files import DataError, read_json
+
+# The subgraph only numbers its relations. These names are inferred from the edges it shares with UniCRS's graph.
+_RELATIONS = {
+    19: "cinematography",
+    25: "country",
+    31: "editing",
+    69: "starring",
+    71: "musicComposer",
+    114: "producer",
+    122: "director",
+    125: "writer",
+    135: "genre",
+    150: "language",
+    183: "distributor",
+}
+_CREDITS = {"star": "starring", "director": "director", "writer": "writer"}
+_RESOURCE = "<http://dbpedia.org/resource/"
+
+
+def read_graph(folder: Path, catalogue: Catalogue, metadata: Mapping[str, Any]) -> Graph:
+    dbpedia = list(_read_dbpedia(folder, catalogue))
+    return Graph.from_triples(len(catalogue), [*dbpedia, *_metadata_triples(catalogue, metadata, dbpedia)])
+
+
+def _read_dbpedia(folder: Path, catalogue: Catalogue) -> Iterator[Triple]:
+    films = read_json(folder / "movie_ids.json")
+    if len(films) != len(catalogue):
+        problem = f"it has {len(films):,} ids for {len(catalogue):,} films. Use the official, unedited catalogue."
+        raise DataError(folder / "movie_ids.json", None, problem)
+    ends: dict[int, int | str] = {
+        number: unquote(uri.removeprefix(_RESOURCE).strip("<>")).replace("_", " ") if uri.startswith(_RESOURCE) else uri
+        for uri, number in read_json(folder / "entity2id.json").items()
+    }
+    ends |= {number: node for node, number in enumerate(films)}
+    try:
+        for head, edges in read_json(folder / "dbpedia_subkg.json").items():
+            for relation, tail in edges:
+                yield ends[int(head)], _RELATIONS.get(relation) or str(relation), ends[tail]
+    except KeyError as error:
+        problem = f"the entity {error} is not in entity2id.json. Download both files again."
+        raise DataError(folder / "dbpedia_subkg.json", None, problem) from None
+
+
+def _metadata_triples(catalogue: Catalogue, metadata: Mapping[str, Any], dbpedia: list[Triple]) -> Iterator[Triple]:
+    """Genres, decades and credits. A person takes DBpedia's entity of that name, where there is one."""
+    films: dict[str, set[int]] = defaultdict(set)
+    for head, _, tail in dbpedia:
+        if isinstance(head, int) and isinstance(tail, str):
+            films[tail].add(head)
+    namesakes: dict[str, list[str]] = defaultdict(list)
+    for name in {end for head, _, tail in dbpedia for end in (head, tail) if isinstance(end, str)}:
+        # "Common (rapper)" is the actor Common only because a film links to him; "Chicago (band)" is nobody.
+        if name in films or not name.endswith(")"):
+            namesakes[_person_key(name)].append(name)
+
+    for node, item in enumerate(catalogue):
+        year = split_qualifier(item.title)[1]
+        if len(year) == 4 and year.isdigit():
+            yield node, "decade", f"{year[:3]}0s"
+        facts = metadata.get(item.id, {})
+        for genre in facts.get("genre", ()):
+            yield node, "genre", genre
+        for field, relation in _CREDITS.items():
+            for person in filter(str.strip, facts.get(field, ())):
+                known = namesakes.setdefault(_person_key(person), [person.strip()])
+                yield node, relation, max(known, key=lambda name: (node in films[name], len(films[name]), name))
+
+
+def _person_key(name: str) -> str:
+    """The same for "J.K. Simmons" and "J. K. Simmons (actor)"."""
+    return phrase_of(split_qualifier(name)[0]).replace(" ", "")
