@@ -50,7 +50,7 @@ def _needs(name: Name, mentions: Counter[int], plain: Counter[Emphasis]) -> Emph
     """The least emphasis at which a phrase is more often a title than not."""
     as_title = sum(mentions[node] for node in name.items) * (_SHORTENED_SHARE if name.shortened else 1)
     words = name.phrase.count(" ") + 1
-    # Unless its words are everyday ones, each further word makes it likelier that an unlabelled use is a title that nobody marked.
+    # Unless they are everyday words, each further one makes an unlabelled use likelier to be an unmarked title.
     odds = (as_title + 1) * (1 if name.item_needs else 3 ** (words - 1))
     learned = next((level for level in Emphasis if plain[level] <= odds), Emphasis.QUOTES)
     if learned == Emphasis.NONE and plain[Emphasis.CAPITALS] > odds:

@@ -56,7 +56,9 @@ class Packing:
             query, key, value = block.view(*filled.shape, 3, heads, -1).permute(2, 0, 3, 1, 4)
             attended = F.scaled_dot_product_attention(query, key, value, attn_mask=filled[:, None, None])
             outputs.append(attended.transpose(1, 2).reshape(filled.numel(), -1))
-        return torch.cat(outputs).index_select(0, self._slot_of_token if wanted is None else self._slot_of_token[wanted])
+        return torch.cat(outputs).index_select(
+            0, self._slot_of_token if wanted is None else self._slot_of_token[wanted]
+        )
 
 
 class EncoderLayer(nn.Module):

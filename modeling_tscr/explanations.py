@@ -49,7 +49,10 @@ class Explainer:
         source = mentioned[age]
         first = self._edges[source][via]
         link = "like" if (first[1], first[0] == via) == (edge[1], edge[0] == via) else "linked to"
-        return {"because": f"{fact}, {link} {self._names[source]}", "path": [self._describe(first), self._describe(edge)]}
+        return {
+            "because": f"{fact}, {link} {self._names[source]}",
+            "path": [self._describe(first), self._describe(edge)],
+        }
 
     def _describe(self, edge: Edge) -> dict[str, str]:
         head, relation, tail = edge

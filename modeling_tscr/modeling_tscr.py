@@ -17,6 +17,8 @@ from .configuration_tscr import TSCRConfig
 from .encoder import EncoderLayer, Packing
 
 IGNORED = -100
+# Rounding up the number of scored rows keeps the shapes few, so that bfloat16 kernels are reused.
+_ROW_MULTIPLE = 32
 
 
 @dataclass
@@ -35,7 +37,6 @@ class TSCROutput(ModelOutput):
 class TSCRModel(PreTrainedModel):
     """Scores every item for the masked positions of entity sequences."""
 
-    config_class = TSCRConfig
     config: TSCRConfig
     base_model_prefix = "tscr"
     _input_embed_layer = "entity_embeddings"
@@ -58,6 +59,9 @@ class TSCRModel(PreTrainedModel):
         super()._init_weights(module)
         if module is self:
             init.zeros_(self.item_bias)
+        elif module is self.head:
+            # With small weights in both of the head's layers, neither gets a gradient for the first epochs.
+            init.normal_(self.head.weight, std=self.config.hidden_size**-0.5)
 
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor | None = None, labels: Tensor | None = None
@@ -85,11 +89,18 @@ class TSCRModel(PreTrainedModel):
         # Equation 1. Positions count back from the end, so the newest mention always has the same one.
         hidden = self.entity_embeddings(input_ids.flatten()[packing.tokens])
         hidden = self.dropout(hidden + self.position_embeddings(packing.positions))
-        for depth, layer in enumerate(self.layers, start=1):
-            hidden = layer(hidden, packing, wanted if depth == len(self.layers) else None)
+        # A CPU compiles a bfloat16 kernel for each new shape, which costs more than it saves on these small layers.
+        with torch.autocast("cpu", enabled=False):
+            for depth, layer in enumerate(self.layers, start=1):
+                hidden = layer(hidden, packing, wanted if depth == len(self.layers) else None)
+            hidden = F.gelu(self.head(hidden))
 
         # The head's second layer is the items' own embeddings. Leaving the other entities out is the paper's -inf.
         items = self.entity_embeddings.weight[: self.config.num_items]
-        logits = F.linear(F.gelu(self.head(hidden)), items, self.item_bias)
-        loss = None if targets is None else F.cross_entropy(logits, targets)  # Equation 5
-        return TSCROutput(loss=loss, logits=logits)
+        if targets is None:
+            return TSCROutput(logits=F.linear(hidden, items, self.item_bias))
+        spare = -len(targets) % _ROW_MULTIPLE
+        logits = F.linear(F.pad(hidden, (0, 0, 0, spare)), items, self.item_bias)
+        log_likelihoods = logits.log_softmax(dim=1).gather(1, F.pad(targets, (0, spare))[:, None])
+        loss = -log_likelihoods[: len(targets)].float().mean()  # Equation 5
+        return TSCROutput(loss=loss, logits=logits[: len(targets)])

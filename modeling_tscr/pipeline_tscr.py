@@ -32,11 +32,11 @@ class RecommendationPipeline(Pipeline):
     Each result has `id`, `title` and `score`, the item's probability among the whole catalogue.
     """
 
-    _load_tokenizer = True
-    _load_processor = False
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
+    _load_tokenizer: Any = True
+    _load_processor: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
 
     tokenizer: "TSCRTokenizer"
 
@@ -78,7 +78,7 @@ class RecommendationPipeline(Pipeline):
                 checked[name] = value
             else:
                 raise ValueError(
-                    f"Unknown option `{name}`. Use top_k, exclude_mentioned, explain, exclude, candidates or batch_size."
+                    f"Unknown option `{name}`. Use top_k, exclude_mentioned, explain, exclude, candidates, batch_size."
                 )
         return {}, {}, checked
 

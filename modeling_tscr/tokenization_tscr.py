@@ -59,7 +59,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
         self._vocab = {token: index for index, token in enumerate(self._tokens)}
         super().__init__(**{"model_max_length": 100} | kwargs | {"pad_token": "[PAD]", "mask_token": "[MASK]"})
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         chats: Any,
         *,
@@ -90,7 +90,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
             lists = {key: rows[0] for key, rows in lists.items()}
         return BatchEncoding(lists, tensor_type=return_tensors)
 
-    def encode(self, text: Any, **kwargs: Any) -> list[int]:  # type: ignore[override]
+    def encode(self, text: Any, **kwargs: Any) -> list[int]:
         """The `input_ids` of a call."""
         return self(text, **kwargs)["input_ids"]
 
@@ -154,7 +154,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
     def get_vocab(self) -> dict[str, int]:
         return dict(self._vocab)
 
-    def tokenize(self, text: str, **kwargs: Any) -> list[str]:
+    def tokenize(self, text: str, *args: Any, **kwargs: Any) -> list[str]:
         return [self._tokens[link.node] for link in self.linker.link(text)]
 
     def _convert_token_to_id(self, token: str) -> int | None:

@@ -1,0 +1,140 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+from datasets_scripts import fit_tokenizer, load_corpus
+from datasets_scripts.sample import write_sample
+from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
+from tscr.cli import main
+
+ROOT = Path(__file__).parent.parent
+REDIAL = ROOT.parent / "shared" / "data" / "redial"
+QUICK = ["--max_epochs", "2", "--rgcn_steps", "5", "--hidden_size", "16"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def sample_dir(tmp_path_factory):
+    return write_sample(tmp_path_factory.mktemp("sample"), dialogues=300)
+
+
+@pytest.fixture(scope="session")
+def corpus(sample_dir):
+    return load_corpus(data_dir=sample_dir)
+
+
+@pytest.fixture(scope="session")
+def tokenizer(corpus):
+    return fit_tokenizer(corpus)
+
+
+@pytest.fixture(scope="session")
+def model(tokenizer):
+    """Untrained, with weights large enough that every token visibly moves the logits."""
+    torch.manual_seed(0)
+    config = TSCRConfig(
+        vocab_size=len(tokenizer),
+        num_items=len(tokenizer.item_ids),
+        hidden_size=16,
+        intermediate_size=32,
+        initializer_range=0.3,
+        vocabulary_hash=tokenizer.vocabulary_hash,
+    )
+    return TSCRModel(config).eval()
+
+
+@pytest.fixture(scope="session")
+def recommend(model, tokenizer):
+    return RecommendationPipeline(model=model, tokenizer=tokenizer, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def quick_arguments(sample_dir, tmp_path_factory):
+    """Options for a run of a few seconds on the small sample."""
+    return ["--data_dir", str(sample_dir), "--cache_dir", str(tmp_path_factory.mktemp("cache")), *QUICK]
+
+
+@pytest.fixture(scope="session")
+def train(quick_arguments, tmp_path_factory):
+    def run(*options):
+        folder = tmp_path_factory.mktemp("checkpoint")
+        assert main(["train", "--output_dir", str(folder), *quick_arguments, *map(str, options)]) == 0
+        return folder
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def checkpoint(train):
+    return train("--recipe", "tscrkg")
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs the interpreter in a fresh process, away from the checkout, and returns what it printed."""
+
+    def run(*arguments, **environment):
+        environment = os.environ | {"HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1"} | environment
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
+        )
+        assert done.returncode == 0, done.stderr[-3000:]
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def redial_files(tmp_path):
+    """A model-written folder in ReDial's formats, with the quirks of the real files."""
+
+    def dialogue(number, *texts):
+        messages = [{"text": text, "senderWorkerId": 7 + index % 2} for index, text in enumerate(texts)]
+        record = {"conversationId": number, "initiatorWorkerId": 7, "respondentWorkerId": 8, "messages": messages}
+        return json.dumps(record | {"movieMentions": [], "initiatorQuestions": [], "respondentQuestions": []})
+
+    resources = ["Alien_(film)", "Aliens_(film)", "Sigourney_Weaver", "Michael_Biehn_(actor)", "New_York"]
+    entities = {f"<http://dbpedia.org/resource/{name}>": number for number, name in enumerate(resources, start=1)}
+    facts = {"genre": ["horror"], "plot": "In space.", "director": ["Ridley Scott"], "writer": []}
+    files = {
+        "train_data.jsonl": "\n".join(dialogue(n, "I liked @11, and Heat", "Try @22 or @22 or @99") for n in range(20)),
+        "test_data.jsonl": dialogue(20, "Hi", "Seen@33?"),
+        "movies_with_mentions.csv": "movieId,movieName,nbMentions\n11,Alien  (1979),5\n22,Aliens (1986),4\n33,Heat ,1",
+        "entity2id.json": json.dumps(entities | {"33": 6}),
+        "movie_ids.json": "[1, 2, 6]",
+        "dbpedia_subkg.json": json.dumps({"1": [[69, 3], [87, 1]], "2": [[69, 4]], "3": [[105, 5]], "6": [[87, 6]]}),
+        "id2info.json": json.dumps(
+            {"11": facts | {"star": ["Sigourney Weaver"]}, "22": {"star": ["sigourney  weaver", "Michael Biehn"]}}
+        ),
+    }
+    folder = tmp_path / "redial"
+    folder.mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def redial_dir():
+    if not REDIAL.is_dir():
+        pytest.skip("the real ReDial files are not in ../shared/data/redial")
+    return REDIAL
+
+
+@pytest.fixture(scope="session")
+def redial(redial_dir):
+    return load_corpus("redial", redial_dir)

@@ -1,0 +1,99 @@
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+
+from datasets_scripts import load_corpus, redial
+from datasets_scripts.download import Source, git_blob_sha1
+
+
+def triples(corpus):
+    names = [*(item.id for item in corpus.catalogue), *corpus.graph.entities]
+    return {(names[head], corpus.graph.relations[kind], names[tail]) for head, kind, tail in corpus.graph.edges}
+
+
+def test_the_files_become_one_corpus(redial_files):
+    corpus = load_corpus("redial", redial_files)
+    assert [item.title for item in corpus.catalogue] == ["Alien (1979)", "Aliens (1986)", "Heat"]
+    assert {name: list(split["id"])[-2:] for name, split in corpus.dialogues.items()} == {
+        "train": ["16", "17"],
+        "validation": ["18", "19"],
+        "test": ["20"],
+    }
+    assert corpus.dialogues["train"][0]["messages"] == [
+        {"role": "user", "content": "I liked @11, and Heat", "items": None, "labels": ["11"]},
+        {"role": "assistant", "content": "Try @22 or @22 or @99", "items": None, "labels": ["22"]},
+    ]
+
+
+def test_people_merge_by_name_and_self_loops_go(redial_files):
+    assert triples(load_corpus("redial", redial_files)) == {
+        ("11", "starring", "Sigourney Weaver"),
+        ("11", "director", "Ridley Scott"),
+        ("11", "genre", "horror"),
+        ("11", "decade", "1970s"),
+        ("22", "starring", "Sigourney Weaver"),
+        ("22", "starring", "Michael Biehn (actor)"),
+        ("22", "decade", "1980s"),
+        ("Sigourney Weaver", "105", "New York"),
+    }
+
+
+def test_a_missing_file_is_named_with_its_address(redial_files):
+    (redial_files / "id2info.json").unlink()
+    with pytest.raises(ValueError, match=r"no id2info\.json\. Download it from https://"):
+        load_corpus("redial", redial_files)
+
+
+@pytest.fixture
+def requests_served(redial_files, monkeypatch):
+    """Serves the files from a loopback address, as the pinned sources, and lists the paths asked for."""
+    with zipfile.ZipFile(redial_files / "redial_dataset.zip", "w") as archive:
+        for name in ("train_data.jsonl", "test_data.jsonl"):
+            archive.write(redial_files / name, name)
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=redial_files)) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        sources = [
+            Source(f"http://127.0.0.1:{server.server_port}/{name}", git_blob_sha1((redial_files / name).read_bytes()))
+            for name in (source.name for source in redial.SOURCES)
+        ]
+        monkeypatch.setattr(redial, "SOURCES", sources)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield asked
+        server.shutdown()
+
+
+def test_files_are_downloaded_once_and_again_only_if_damaged(requests_served, redial_files, tmp_path, capsys):
+    downloaded, local = load_corpus("redial", cache_dir=tmp_path / "cache"), load_corpus("redial", redial_files)
+    assert triples(downloaded) == triples(local)
+    assert downloaded.dialogues["train"].to_list() == local.dialogues["train"].to_list()
+    assert len(requests_served) == 6
+    assert "100%" in capsys.readouterr().err
+
+    (tmp_path / "cache" / "redial" / "movie_ids.json").write_text("[")
+    load_corpus("redial", cache_dir=tmp_path / "cache")
+    assert requests_served[6:] == ["/movie_ids.json"]
+
+
+@pytest.mark.parametrize(("served", "cause"), [(None, "404"), ("<html>Sign in", "13 bytes came back.*<html>Sign in")])
+def test_a_bad_download_says_what_came_back_and_is_not_kept(requests_served, redial_files, tmp_path, served, cause):
+    (redial_files / "entity2id.json").unlink()
+    if served:
+        (redial_files / "entity2id.json").write_text(served)
+    with pytest.raises(OSError, match=rf"(?s)entity2id\.json.*{cause}.*--data_dir.*id2info\.json"):
+        load_corpus("redial", cache_dir=tmp_path / "cache")
+    kept = {file.name for file in (tmp_path / "cache" / "redial").iterdir()}
+    assert kept == {"redial_dataset.zip", "movies_with_mentions.csv"}
+
+
+def test_the_pinned_ids_are_those_of_the_real_files(redial_dir):
+    for source in redial.SOURCES[1:]:
+        assert git_blob_sha1((redial_dir / source.name).read_bytes()) == source.git_blob_sha1

@@ -1,0 +1,86 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modeling_tscr import Graph, Item, Lexicon
+from modeling_tscr.linker import Linker
+
+
+def understood(tokenizer, text):
+    return [mention.entity for mention in tokenizer.mentions(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I loved @1 and @2.", ["Alien (1979)", "Aliens (1986)"]),
+        ("seen it recently@12, @1's fine", ["Interstellar (2014)", "Alien (1979)"]),
+        ("ask @bob, @9999 or @1x at me@12.com", []),
+        ("a scary one with sigourney weaver, like ALIEN", ["horror", "Sigourney Weaver", "Alien (1979)"]),
+        ("any rom-com or romcoms?", ["romance", "comedy", "romance", "comedy"]),
+        ("science fiction or sci fi", ["sci-fi", "sci-fi"]),
+        ("Adam Sandler's comedies", ["Adam Sandler", "comedy"]),
+        ("the godfather part 2", ["The Godfather Part II (1974)"]),
+        ("amelie, Ame\u0301lie", ["Amélie (2001)", "Amélie (2001)"]),
+        ("pride and prejudice", ["Pride & Prejudice (2005)"]),
+        ("spiderman, rosemarys baby", ["Spider-Man (2002)", "Rosemary's Baby (1968)"]),
+        (
+            "talladega nights, big lebowski",
+            ["Talladega Nights: The Ballad of Ricky Bobby (2006)", "The Big Lebowski (1998)"],
+        ),
+        ("Halloween (2018) or halloween 1978", ["Halloween (2018)", "Halloween (1978)"]),
+        ("I saw it with her. It was up to us. Up to you!", []),
+        ("I HAVE NOT SEEN IT", []),
+        ("well It's good", []),
+        ('I saw It, "her" and us (2019)', ["It (2017)", "Her (2013)", "Us (2019)"]),
+        ("what a fight. Club later?", []),
+    ],
+)
+def test_typed_text_is_linked_in_the_order_spoken(tokenizer, text, expected):
+    assert understood(tokenizer, text) == expected
+
+
+def test_an_items_list_is_the_whole_truth_about_items(tokenizer):
+    message = {"role": "user", "content": "it, a horror, beats Alien, @2 and halloween", "items": [5, "47", "39"]}
+    assert [(mention.entity, mention.span) for mention in tokenizer.mentions([message])] == [
+        ("It (2017)", (0, 2)),
+        ("horror", (6, 12)),
+        ("Halloween (2018)", (34, 43)),
+        ("The Martian (2015)", None),
+    ]
+
+
+def test_ids_aliases_and_unspaced_titles_of_any_catalogue_are_found():
+    catalogue = (
+        Item("sku-1", "Dune", aliases=("Arrakis",)),
+        Item("sku-1.b", "精灵鼠小弟(1999)"),
+        Item("007", "活着(0)"),
+    )
+    linker = Linker(catalogue, Graph.from_triples(3, [(1, "topic", "动画")]), Lexicon())
+
+    def nodes(text):
+        return [link.node for link in linker.link(text)]
+
+    assert nodes("@sku-1.b, @sku-1. @007 @7 arrakis") == [1, 0, 2, 0]
+    assert nodes("我喜欢动画，比如精灵鼠小弟和《活着》，还有@007很好。他还活着。") == [3, 1, 2, 2]
+
+
+def test_a_shared_title_goes_to_the_more_popular_item():
+    catalogue = (Item("old", "Dune (1984)"), Item("new", "Dune (2021)"))
+    linker = Linker(catalogue, Graph.from_triples(2, []), Lexicon(popularity={"new": 3}))
+    assert [link.node for link in linker.link("dune or dune (1984)")] == [1, 0]
+
+
+@given(st.text() | st.text("@12 aliens'’\"()（）《》.&;Iİß\u0301\n"))
+def test_any_text_gives_ordered_spans_inside_it(tokenizer, text):
+    spans = list(dict.fromkeys((link.start, link.end) for link in tokenizer.linker.link(text)))
+    offsets = [offset for span in spans for offset in span]
+    assert offsets == sorted(offsets)
+    assert all(0 <= start < end <= len(text) for start, end in spans)
+
+
+@given(st.lists(st.tuples(st.integers(0, 299), st.sampled_from([str, str.lower, str.upper, None])), max_size=6))
+def test_markers_and_dated_titles_come_back_exactly(tokenizer, picks):
+    items = [(tokenizer.catalogue[node], case) for node, case in picks]
+    text = "; then ".join(case(item.title) if case else f"@{item.id}" for item, case in items)
+    assert [link.node for link in tokenizer.linker.link(text)] == [node for node, _ in picks]

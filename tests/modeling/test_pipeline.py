@@ -1,0 +1,85 @@
+import copy
+
+import pytest
+import torch
+
+from modeling_tscr import RecommendationPipeline
+
+TEXT = "I loved Blades of Glory"
+
+
+def ids(results):
+    return [result["id"] for result in results]
+
+
+def test_without_filters_the_order_and_scores_are_those_of_the_logits(recommend, model, tokenizer):
+    probabilities, order = model(**tokenizer(TEXT, return_tensors="pt")).logits[0].softmax(0).sort(descending=True)
+    results = recommend(TEXT, top_k=10_000, exclude_mentioned=False, explain=False)
+    assert ids(results) == [tokenizer.item_ids[node] for node in order]
+    torch.testing.assert_close(torch.tensor([result["score"] for result in results]), probabilities)
+    assert set(results[0]) == {"id", "title", "score"}
+
+
+def test_strings_conversations_and_lists_of_them_agree(recommend):
+    chat = [{"role": "user", "content": TEXT}]
+    together = recommend([chat, "a western", TEXT], batch_size=2)
+    assert [ids(result) for result in together] == [ids(recommend(one)) for one in (TEXT, "a western", chat)]
+    assert len(together[0]) == 10
+
+
+def test_a_mentioned_item_is_left_out_even_from_beyond_the_models_window(recommend):
+    chat = [{"role": "user", "content": f"@{number}"} for number in range(1, 298)]
+    assert sorted(ids(recommend(chat))) == ["298", "299", "300"]
+
+
+def test_candidates_and_exclude_narrow_the_choice(recommend):
+    assert sorted(ids(recommend(TEXT, candidates=["1", 2, "3", "189"], exclude=["3"]))) == ["1", "2"]
+    assert recommend(TEXT, candidates=[]) == []
+
+
+def test_options_can_be_set_when_the_pipeline_is_made(model, tokenizer):
+    recommend = RecommendationPipeline(model=model, tokenizer=tokenizer, top_k=3)
+    assert (len(recommend(TEXT)), len(recommend(TEXT, top_k=4))) == (3, 4)
+
+
+def test_an_explanation_prefers_a_person_to_a_genre(recommend):
+    (result,) = recommend(f"{TEXT}, or any comedy", candidates=["192"])
+    assert result["because"] == "starring: Will Ferrell, like Blades of Glory (2007)"
+    assert [tuple(edge.values()) for edge in result["path"]] == [
+        ("Blades of Glory (2007)", "starring", "Will Ferrell"),
+        ("Step Brothers (2008)", "starring", "Will Ferrell"),
+    ]
+
+
+def test_every_path_is_made_of_real_edges_and_reaches_its_item(recommend, tokenizer):
+    names, graph = tokenizer.node_names, tokenizer.graph
+    real = {(names[head], graph.relations[relation], names[tail]) for head, relation, tail in graph.edges}
+    results = recommend("Alien, a western, or Tom Hanks", top_k=300)
+    assert {len(result["path"]) for result in results} == {0, 1, 2}
+    for result in results:
+        assert {tuple(edge.values()) for edge in result["path"]} <= real
+        assert not result["path"] or result["path"][-1]["head"] == result["title"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"top_k": 0}, "top_k"),
+        ({"top_k": 2.5}, "top_k"),
+        ({"batch_size": 0}, "batch_size"),
+        ({"exclude": "12"}, "list of item ids"),
+        ({"candidates": ["nope"]}, "Unknown item id 'nope'"),
+        ({"explain": "no"}, "True or False"),
+        ({"topk": 3}, "Unknown option `topk`"),
+    ],
+)
+def test_a_bad_option_gets_a_clear_error(recommend, options, message):
+    with pytest.raises(ValueError, match=message):
+        recommend(TEXT, **options)
+
+
+def test_weights_from_another_vocabulary_are_refused(model, tokenizer):
+    other = copy.deepcopy(model)
+    other.config.vocabulary_hash = "another"
+    with pytest.raises(ValueError, match="do not belong together"):
+        RecommendationPipeline(model=other, tokenizer=tokenizer)

@@ -1,0 +1,31 @@
+"""Checks on the real ReDial files. They skip where those are absent."""
+
+import json
+
+from datasets_scripts import fit_tokenizer
+from tscr import PROTOCOLS
+from tscr.cli import main
+from tscr.protocols import build_cases
+
+
+def test_the_counts_are_the_published_ones(redial):
+    assert redial.dialogues.num_rows == {"train": 9006, "validation": 1000, "test": 1342}
+    assert len(redial.catalogue) == 6924
+    assert (redial.graph.edges[:, 0] != redial.graph.edges[:, 2]).all()
+    tokenizer = fit_tokenizer(redial)
+    cases = {protocol: build_cases(redial.dialogues["test"], tokenizer, protocol) for protocol in PROTOCOLS}
+    assert {name: (len(found), sum(len(case.targets) for case in found)) for name, found in cases.items()} == {
+        "standard": (4198, 4975),
+        "new": (3838, 4472),
+        "paper": (4975, 4975),
+        "both-speakers": (7083, 8467),
+    }
+
+
+def test_a_short_run_beats_popularity(redial_dir, tmp_path):
+    options = ["--dataset", "redial", "--data_dir", str(redial_dir), "--recipe", "tscr", "--max_epochs", "4"]
+    assert main(["train", *options, "--no-refit", "--output_dir", str(tmp_path)]) == 0
+    (result,) = json.loads((tmp_path / "run.json").read_text())["results"]
+    assert "rebuilt" in result["note"]
+    for metric in ("recall@10", "recall@50"):
+        assert result[metric] > 1.5 * result["baselines"]["popularity"][metric]

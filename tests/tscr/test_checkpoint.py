@@ -1,0 +1,52 @@
+import json
+
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from tscr.checkpoint import load_pipeline, save_checkpoint
+
+TEXT = "I loved Alien and comedies"
+LOAD = """
+import json, sys
+from transformers import AutoModel, AutoTokenizer, pipeline
+folder, text = sys.argv[1:]
+model, tokenizer = AutoModel.from_pretrained(folder, **trust), AutoTokenizer.from_pretrained(folder, **trust)
+recommend = pipeline("conversational-recommendation", model=folder, device="cpu", **trust)
+logits = model(**tokenizer(text, return_tensors="pt")).logits
+recommend.save_pretrained("saved-again")
+print(json.dumps([logits.tolist(), recommend(text)]))
+"""
+# The training libraries are hidden too, since the checkpoint's own code must not need them.
+HIDDEN = ["modeling_tscr", "datasets_scripts", "tscr", "datasets", "evaluate", "torch_geometric", "accelerate", "scipy"]
+WITHOUT_PACKAGE = f"import sys; sys.modules.update(dict.fromkeys({HIDDEN})); trust = dict(trust_remote_code=True)"
+
+
+def answers(checkpoint):
+    recommend = load_pipeline(str(checkpoint))
+    return [recommend.model(**recommend.tokenizer(TEXT, return_tensors="pt")).logits.tolist(), recommend(TEXT)]
+
+
+def test_logits_are_identical_after_a_round_trip(model, tokenizer, tmp_path):
+    save_checkpoint(model, tokenizer, {}, tmp_path)
+    inputs = AutoTokenizer.from_pretrained(tmp_path)([TEXT, "Hello"], return_tensors="pt")
+    expected = model(**tokenizer([TEXT, "Hello"], return_tensors="pt")).logits
+    assert torch.equal(AutoModel.from_pretrained(tmp_path)(**inputs).logits, expected)
+
+
+@pytest.mark.parametrize("trust", [{}, {"trust_remote_code": True}])
+def test_a_fresh_process_loads_it_after_importing_the_package(checkpoint, python, trust):
+    printed = python("-c", f"import modeling_tscr; trust = {trust}{LOAD}", checkpoint, TEXT)
+    assert json.loads(printed) == answers(checkpoint)
+
+
+def test_without_the_package_it_loads_and_can_be_saved_again(checkpoint, python, tmp_path):
+    assert json.loads(python("-c", WITHOUT_PACKAGE + LOAD, checkpoint, TEXT)) == answers(checkpoint)
+    (tmp_path / "saved-again").rename(tmp_path / "copy")
+    assert json.loads(python("-c", WITHOUT_PACKAGE + LOAD, "copy", TEXT)) == answers(checkpoint)
+
+
+def test_it_holds_only_safetensors_json_and_code_with_a_format_version(checkpoint, sample_dir):
+    assert {file.suffix for file in checkpoint.iterdir()} == {".safetensors", ".json", ".py"}
+    assert json.loads((checkpoint / "config.json").read_text())["format_version"] == 1
+    assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in checkpoint.iterdir())

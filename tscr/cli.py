@@ -1,0 +1,131 @@
+"""The `tscr` command. Standard output holds only the result; heavy imports wait until a command runs."""
+
+import argparse
+import json
+import logging
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from . import PROTOCOLS
+from .recipe import DEFAULT_RECIPE, Recipe, load_recipe, recipe_names
+from .reports import format_recommendations, format_results, printable
+
+_TRAINING_MODULES = ("accelerate", "datasets", "joblib", "pooch", "torch_geometric")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("tscr").setLevel(logging.INFO)
+    try:
+        if result := args.run(args):
+            print(printable(result))
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_MODULES:
+            raise
+        return _fail(f"this needs {error.name}. Install the package again with its `train` extra.")
+    except (ValueError, OSError) as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"tscr: {printable(message)}", file=sys.stderr)
+    return 1
+
+
+def _train(args: argparse.Namespace) -> str:
+    given = {setting.name: getattr(args, setting.name) for setting in fields(Recipe)}
+    recipe = load_recipe(args.recipe, **{name: value for name, value in given.items() if value is not None})
+
+    from datasets_scripts import load_corpus
+
+    from .checkpoint import check_output_dir
+    from .hardware import start_accelerator
+    from .training import run_training
+
+    _quieten_loading()
+    accelerator = start_accelerator(args.threads)
+    name = args.dataset or (args.data_dir.resolve().name if args.data_dir else "sample")
+    output_dir = args.output_dir or Path("runs", f"{Path(args.recipe).stem}-{name}")
+    check_output_dir(output_dir, args.overwrite)
+    with accelerator.main_process_first():
+        corpus = load_corpus(args.dataset, args.data_dir, args.cache_dir)
+    run = run_training(corpus, recipe, output_dir, accelerator, args.seed, args.cache_dir)
+    accelerator.end_training()
+    if not accelerator.is_main_process:
+        return ""
+    return f"{corpus.note if corpus.synthetic else format_results(run['results'])}\nCheckpoint: {output_dir}"
+
+
+def _evaluate(args: argparse.Namespace) -> str:
+    from datasets_scripts import load_corpus
+
+    from .checkpoint import load_pipeline
+    from .evaluation import evaluate_split
+
+    _quieten_loading()
+    recommend = load_pipeline(args.checkpoint)
+    corpus = load_corpus(args.dataset, args.data_dir, args.cache_dir)
+    results = evaluate_split(recommend, corpus, args.split, [args.protocol])
+    if not results:
+        raise ValueError(f"The {args.split} split of {corpus.name} has no targets under the {args.protocol} protocol.")
+    return json.dumps(results[0]) if args.json else format_results(results)
+
+
+def _recommend(args: argparse.Namespace) -> str:
+    from .checkpoint import load_pipeline
+
+    _quieten_loading()
+    (recommendations,) = load_pipeline(args.checkpoint)([args.text], top_k=args.top_k)
+    return json.dumps(recommendations) if args.json else format_recommendations(recommendations)  # type: ignore[arg-type]
+
+
+def _quieten_loading() -> None:
+    """A checkpoint loads and saves in a blink, so Transformers' progress bars are only noise."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tscr", description="A conversational recommender.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    data = argparse.ArgumentParser(add_help=False)
+    data.add_argument("--dataset", help="sample (the default; synthetic) or redial; leave out for your own data")
+    data.add_argument("--data_dir", type=Path, help="your own data, or local files of --dataset")
+    data.add_argument(
+        "--cache_dir", type=Path, help="for downloads and R-GCN vectors (default: the Hugging Face cache)"
+    )
+    trained = argparse.ArgumentParser(add_help=False)
+    trained.add_argument("checkpoint", help="a folder, or org/name on the Hub")
+    trained.add_argument("--json", action="store_true", help="print JSON")
+
+    train = commands.add_parser("train", parents=[data], help="train a checkpoint")
+    train.set_defaults(run=_train)
+    recipes = f"{', '.join(recipe_names())}, or a TOML file (default: {DEFAULT_RECIPE})"
+    train.add_argument("--recipe", default=DEFAULT_RECIPE, help=recipes)
+    train.add_argument("--output_dir", type=Path, help="where the checkpoint goes (default: runs/RECIPE-DATASET)")
+    train.add_argument("--overwrite", action="store_true", help="write into an output folder that is not empty")
+    train.add_argument("--seed", type=int, default=0)
+    train.add_argument("--threads", type=int, help="threads for each process (default: all the cores)")
+    settings = train.add_argument_group("settings, each replacing the recipe's")
+    for setting in fields(Recipe):
+        kind = {"action": argparse.BooleanOptionalAction} if setting.type is bool else {"type": setting.type}
+        settings.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
+
+    evaluate = commands.add_parser("evaluate", parents=[trained, data], help="score a checkpoint beside the baselines")
+    evaluate.set_defaults(run=_evaluate)
+    evaluate.add_argument("--protocol", choices=PROTOCOLS, default="standard")
+    evaluate.add_argument("--split", choices=("validation", "test"), default="test")
+
+    recommend = commands.add_parser("recommend", parents=[trained], help="recommend items for a sentence")
+    recommend.set_defaults(run=_recommend)
+    recommend.add_argument("text", help="what the user says")
+    recommend.add_argument("--top_k", type=int, default=10, help="how many items (default: 10)")
+    return parser

@@ -1,0 +1,58 @@
+"""The training loop: one epoch at a time, with a running average of the weights."""
+
+import copy
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from datasets import Dataset
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from .hardware import mixed_precision
+from .recipe import Recipe
+
+
+def fit(model: nn.Module, samples: Dataset, recipe: Recipe, accelerator: Accelerator, seed: int) -> Iterator[float]:
+    """Train for as long as the caller asks, yielding each epoch's mean loss.
+
+    Args:
+        model: Holds the running average of the trained weights at each yield.
+        samples: Gives the model's arguments, as arrays, for a list of rows.
+    """
+    order = np.random.default_rng(seed)
+    steps = max(1, round(len(samples) / max(recipe.batch_size, 2 * accelerator.num_processes)))
+    student = copy.deepcopy(model).train()
+    weights: list[Tensor] = list(student.parameters())
+    average: list[Tensor] = list(model.parameters())
+    starting = [weight.detach().clone() for weight in weights]
+    accelerator.free_memory()
+    student, optimizer = accelerator.prepare(student, torch.optim.Adam(weights, recipe.learning_rate, fused=True))
+
+    done = 0
+    while True:
+        total = torch.zeros((), device=accelerator.device)
+        batches = np.array_split(order.permutation(len(samples)), steps)
+        for rows in tqdm(batches, desc="Steps", leave=False, disable=None if accelerator.is_main_process else True):
+            batch = samples[rows[accelerator.process_index :: accelerator.num_processes].tolist()]
+            with mixed_precision(accelerator, recipe.mixed_precision):
+                loss = student(**{key: torch.from_numpy(x).to(accelerator.device) for key, x in batch.items()}).loss
+            accelerator.backward(loss)
+            accelerator.clip_grad_norm_(weights, recipe.max_grad_norm)
+            optimizer.step()
+            optimizer.zero_grad()
+            total += loss.detach()
+            done += 1
+            # Early on the span is shorter, so that the starting weights fade out quickly.
+            span = max(1.0, min(recipe.average_epochs * steps, done / 3))
+            with torch.no_grad():
+                # Decay pulls towards the starting weights and not towards zero, so what they know stays.
+                torch._foreach_lerp_(weights, starting, min(1.0, recipe.learning_rate * recipe.weight_decay))
+                torch._foreach_lerp_(average, weights, 1 / span)
+
+        mean_loss = accelerator.reduce(total, "mean").item() / steps
+        if not math.isfinite(mean_loss):
+            raise ValueError(f"The loss is {mean_loss}, so training has diverged. Try a lower --learning_rate.")
+        yield mean_loss
