@@ -26,7 +26,7 @@ def load_corpus(
     if folder and not folder.is_dir():
         raise DataError(folder, None, "this is not a folder. Pass the folder that holds the data as --data_dir.")
     if dataset == "redial":
-        return redial.read_redial(folder or download(redial.SOURCES, cache_folder("redial", cache_dir)))
+        return redial.read_redial(folder or download(redial.SOURCES, cache_folder(cache_dir) / "redial"))
     if dataset not in (None, "sample"):
         raise ValueError(f"Unknown dataset {dataset!r}. Use sample or redial, or --data_dir alone for your own data.")
     if folder and dataset:
@@ -34,5 +34,5 @@ def load_corpus(
     return read_own_data(folder) if folder else read_sample()
 
 
-def cache_folder(name: str, cache_dir: str | Path | None) -> Path:
-    return cached_assets_path("tscr", subfolder=name) if cache_dir is None else Path(cache_dir).expanduser() / name
+def cache_folder(cache_dir: str | Path | None) -> Path:
+    return cached_assets_path("tscr") if cache_dir is None else Path(cache_dir).expanduser()

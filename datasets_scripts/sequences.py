@@ -1,13 +1,12 @@
 """Turns dialogues into the entity sequences of the paper's section 3."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
 from modeling_tscr import TSCRTokenizer
-from modeling_tscr.linker import Link
 
 from .corpus import Turn, read_turns
 
@@ -32,7 +31,7 @@ def entity_sequences(dialogues: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
             tokens = []
             for index, turn in enumerate(read_turns(messages)):
                 if links := tokenizer.link(turn.message):
-                    labelled = labelled_items(turn, links, tokenizer)
+                    labelled = labelled_items(turn, (link.node for link in links), tokenizer)
                     tokens += [(node, node in labelled, index) for node, _, _ in links]
             if any(is_target for _, is_target, _ in tokens):
                 for column, values in zip(rows, zip(*tokens, strict=True), strict=True):
@@ -42,11 +41,11 @@ def entity_sequences(dialogues: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
     return map_to_sequences(dialogues, link, "Linking")
 
 
-def labelled_items(turn: Turn, links: list[Link], tokenizer: TSCRTokenizer) -> list[int]:
-    """The distinct items that count as mentioned in a turn: its labels, or else the items among its links."""
+def labelled_items(turn: Turn, nodes: Iterable[int], tokenizer: TSCRTokenizer) -> list[int]:
+    """The distinct items that count as mentioned in a turn: its labels, or else the items among its linked `nodes`."""
     if turn.labels is not None:
         return tokenizer.item_nodes(dict.fromkeys(turn.labels))
-    return list(dict.fromkeys(link.node for link in links if link.node < len(tokenizer.item_ids)))
+    return list(dict.fromkeys(node for node in nodes if node < len(tokenizer.item_ids)))
 
 
 def map_to_sequences(dataset: Dataset, function: Callable[[Batch], Batch], description: str) -> Dataset:

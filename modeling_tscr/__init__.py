@@ -6,11 +6,15 @@ Importing this package registers them with the Auto classes and with `transforme
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from .base_model import TSCROutput
 from .catalogue import Graph, Item
+from .configuration_plus import TSCRPlusConfig
 from .configuration_tscr import TASK, TSCRConfig
 from .lexicon import Lexicon
-from .modeling_tscr import TSCRModel, TSCROutput
+from .modeling_plus import TSCRPlusModel
+from .modeling_tscr import TSCRModel
 from .pipeline_tscr import RecommendationPipeline
+from .tokenization_plus import TSCRPlusTokenizer
 from .tokenization_tscr import Mention, TSCRTokenizer
 
 __all__ = [
@@ -23,10 +27,17 @@ __all__ = [
     "TSCRConfig",
     "TSCRModel",
     "TSCROutput",
+    "TSCRPlusConfig",
+    "TSCRPlusModel",
+    "TSCRPlusTokenizer",
     "TSCRTokenizer",
 ]
 
-AutoConfig.register(TSCRConfig.model_type, TSCRConfig, exist_ok=True)
-AutoModel.register(TSCRConfig, TSCRModel, exist_ok=True)
-AutoTokenizer.register(TSCRConfig, TSCRTokenizer, exist_ok=True)
+for _config, _model, _tokenizer in [
+    (TSCRConfig, TSCRModel, TSCRTokenizer),
+    (TSCRPlusConfig, TSCRPlusModel, TSCRPlusTokenizer),
+]:
+    AutoConfig.register(_config.model_type, _config, exist_ok=True)
+    AutoModel.register(_config, _model, exist_ok=True)
+    AutoTokenizer.register(_config, _tokenizer, exist_ok=True)
 PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=RecommendationPipeline, pt_model=AutoModel, type="text")

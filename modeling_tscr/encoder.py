@@ -17,6 +17,7 @@ class Packing:
         tokens: `(tokens,)` where each real token is in the flattened batch.
         positions: `(tokens,)` how far each is from the end of its sequence.
         last: `(batch,)` each sequence's final token.
+        masks: Each group's attention mask. At first it hides only padding; a model may put its own in place.
     """
 
     def __init__(self, attention_mask: Tensor) -> None:
@@ -46,23 +47,28 @@ class Packing:
         slot_of_token = np.empty_like(used)
         slot_of_token[token_in_slot[used]] = used
         self._token_in_slot, self._slot_of_token = on_device(token_in_slot), on_device(slot_of_token)
-        self._groups = [on_device(group) for group in filled]
+        self._shapes = [group.shape for group in filled]
+        self.masks = [on_device(group)[:, None, None] for group in filled]
+
+    def groups(self, values: Tensor) -> list[Tensor]:
+        """`(tokens, ...)` as a `(sequences, length, ...)` block for each group."""
+        blocks = values.index_select(0, self._token_in_slot).split([rows * length for rows, length in self._shapes])
+        return [block.unflatten(0, shape) for block, shape in zip(blocks, self._shapes, strict=True)]
 
     def attend(self, projected: Tensor, heads: int, wanted: Tensor | None) -> Tensor:
         """Attention within each sequence: `(tokens, 3 * hidden)` in, `(tokens or wanted, hidden)` out."""
-        blocks = projected.index_select(0, self._token_in_slot).split([group.numel() for group in self._groups])
         outputs = []
-        for block, filled in zip(blocks, self._groups, strict=True):
-            query, key, value = block.view(*filled.shape, 3, heads, -1).permute(2, 0, 3, 1, 4)
-            attended = F.scaled_dot_product_attention(query, key, value, attn_mask=filled[:, None, None])
-            outputs.append(attended.transpose(1, 2).reshape(filled.numel(), -1))
+        for block, mask in zip(self.groups(projected), self.masks, strict=True):
+            query, key, value = block.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+            attended = F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
+            outputs.append(attended.transpose(1, 2).flatten(2).flatten(0, 1))
         return torch.cat(outputs).index_select(
             0, self._slot_of_token if wanted is None else self._slot_of_token[wanted]
         )
 
 
 class EncoderLayer(nn.Module):
-    """Bidirectional self-attention, then the feed-forward network of Equation 3, each wrapped as in Equation 4."""
+    """Self-attention, then the feed-forward network of Equation 3, each wrapped as in Equation 4."""
 
     def __init__(self, hidden_size: int, heads: int, intermediate_size: int, dropout: float) -> None:
         super().__init__()

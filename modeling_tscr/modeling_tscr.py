@@ -4,43 +4,23 @@ Equation numbers are those of Zou, Sun, Long and Kanoulas (TOIS 2024). TSCRKG is
 seeded and trained differently.
 """
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import PreTrainedModel
 from transformers import initialization as init
-from transformers.utils import ModelOutput
 
+from .base_model import TSCROutput, TSCRPreTrainedModel, with_spare_rows
 from .configuration_tscr import TSCRConfig
 from .encoder import EncoderLayer, Packing
 
 IGNORED = -100
-# Rounding up the number of scored rows keeps the shapes few, so that bfloat16 kernels are reused.
-_ROW_MULTIPLE = 32
 
 
-@dataclass
-class TSCROutput(ModelOutput):
-    """The result of a forward pass.
-
-    Attributes:
-        loss: The Cloze loss, when labels are given.
-        logits: `(batch, items)` in the order of `tokenizer.item_ids`. With labels, a row for each labelled position.
-    """
-
-    loss: Tensor | None = None
-    logits: Tensor | None = None
-
-
-class TSCRModel(PreTrainedModel):
+class TSCRModel(TSCRPreTrainedModel):
     """Scores every item for the masked positions of entity sequences."""
 
     config: TSCRConfig
-    base_model_prefix = "tscr"
     _input_embed_layer = "entity_embeddings"
-    _auto_class = "AutoModel"
 
     def __init__(self, config: TSCRConfig) -> None:
         super().__init__(config)
@@ -99,8 +79,7 @@ class TSCRModel(PreTrainedModel):
         items = self.entity_embeddings.weight[: self.config.num_items]
         if targets is None:
             return TSCROutput(logits=F.linear(hidden, items, self.item_bias))
-        spare = -len(targets) % _ROW_MULTIPLE
-        logits = F.linear(F.pad(hidden, (0, 0, 0, spare)), items, self.item_bias)
-        log_likelihoods = logits.log_softmax(dim=1).gather(1, F.pad(targets, (0, spare))[:, None])
-        loss = -log_likelihoods[: len(targets)].float().mean()  # Equation 5
+        logits = F.linear(with_spare_rows(hidden), items, self.item_bias)
+        log_likelihoods = logits.log_softmax(dim=1).gather(1, targets[:, None])
+        loss = -log_likelihoods.float().mean()  # Equation 5
         return TSCROutput(loss=loss, logits=logits[: len(targets)])

@@ -1,6 +1,6 @@
 """The `conversational-recommendation` pipeline: a chat in, ranked items out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -62,8 +62,8 @@ class RecommendationPipeline(Pipeline):
         """Batch by batch, the `(batch, items)` `logits` and the nodes `mentioned` in each chat."""
         size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
         for start in range(0, len(chats), size):
-            mentioned, input_ids = self.preprocess(chats[start : start + size]).values()
-            yield {"mentioned": mentioned, **self.forward({"input_ids": input_ids})}
+            batch = self.preprocess(chats[start : start + size])
+            yield {"mentioned": batch.pop("mentioned"), **self.forward(batch)}
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         checked: dict[str, Any] = {}
@@ -82,10 +82,9 @@ class RecommendationPipeline(Pipeline):
                 )
         return {}, {}, checked
 
-    def preprocess(self, input_: Iterable[Chat], **unused: Any) -> dict[str, Any]:
-        mentioned = self.tokenizer.link_chats(input_)
-        input_ids = self.tokenizer.stack(self.tokenizer.add_mask(mentioned, self.tokenizer.model_max_length))
-        return {"mentioned": mentioned, "input_ids": torch.from_numpy(input_ids)}
+    def preprocess(self, input_: Sequence[Chat], **unused: Any) -> dict[str, Any]:
+        mentioned, arrays = self.tokenizer.encode_chats(input_, self.tokenizer.model_max_length)
+        return {"mentioned": mentioned} | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     def _forward(self, input_tensors: dict[str, Any], **unused: Any) -> Any:
         return {"logits": self.model(**input_tensors).logits.float()}

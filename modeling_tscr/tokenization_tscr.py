@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,6 @@ from .catalogue import Catalogue, Graph, catalogue_from_json, catalogue_to_json
 from .chat import Chat, Message, read_chat, read_chats
 from .lexicon import Lexicon
 from .linker import Link, Linker
-
-_FILES = {"catalogue_file": "catalogue.json", "lexicon_file": "lexicon.json"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
     `@id`, and any other entity's is `#name`.
     """
 
-    vocab_files_names = _FILES
+    vocab_files_names = {"catalogue_file": "catalogue.json", "lexicon_file": "lexicon.json"}  # noqa: RUF012
     model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
     padding_side = "left"
     truncation_side = "left"
@@ -77,18 +76,17 @@ class TSCRTokenizer(PreTrainedTokenizer):
         max_length = self.model_max_length if max_length is None else max_length
         if max_length < 1:
             raise ValueError(f"`max_length` must be at least 1, not {max_length}.")
-        sequences = self.add_mask(self.link_chats(read), max_length if truncation else None)
-        if padding:
-            input_ids = self.stack(sequences, max_length if padding == "max_length" else 0)
-            arrays = {"input_ids": input_ids, "attention_mask": (input_ids != self.pad_token_id).astype(np.int64)}
-            if return_tensors:
-                return BatchEncoding(arrays, tensor_type=return_tensors)
-            lists = {key: array.tolist() for key, array in arrays.items()}
-        else:
-            lists = {"input_ids": sequences, "attention_mask": [[1] * len(sequence) for sequence in sequences]}
-        if not batched and not return_tensors:
-            lists = {key: rows[0] for key, rows in lists.items()}
-        return BatchEncoding(lists, tensor_type=return_tensors)
+        _, arrays = self.encode_chats(
+            read, max_length if truncation else None, max_length if padding == "max_length" else 0
+        )
+        if return_tensors:
+            return BatchEncoding(arrays, tensor_type=return_tensors)
+        encoded = {name: array.tolist() for name, array in arrays.items()}
+        lengths = arrays["attention_mask"].sum(axis=1)
+        for name in self.model_input_names:
+            rows = [row if padding else row[-length:] for row, length in zip(encoded[name], lengths, strict=True)]
+            encoded[name] = rows if batched else rows[0]
+        return BatchEncoding(encoded)
 
     def encode(self, text: Any, **kwargs: Any) -> list[int]:
         """The `input_ids` of a call."""
@@ -111,16 +109,14 @@ class TSCRTokenizer(PreTrainedTokenizer):
         """The nodes that one message mentions, with their spans. No other message has a say."""
         return self.linker.link(message.content, None if message.items is None else self.item_nodes(message.items))
 
-    def link_chats(self, chats: Iterable[Chat]) -> list[list[int]]:
-        """All the nodes that each chat mentions. A message that several chats share is linked once."""
-        linked: dict[Message, list[int]] = {}
-        sequences = []
-        for chat in chats:
-            for message in chat:
-                if message not in linked:
-                    linked[message] = [link.node for link in self.link(message)]
-            sequences.append([node for message in chat for node in linked[message]])
-        return sequences
+    def encode_chats(
+        self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
+    ) -> tuple[list[list[int]], dict[str, np.ndarray]]:
+        """All the nodes that each chat mentions, and the model's arguments. A shared message is linked once."""
+        links = {message: self.link(message) for message in dict.fromkeys(chain.from_iterable(chats))}
+        mentioned = [[link.node for message in chat for link in links[message]] for chat in chats]
+        mask = self.mask_token_id
+        return mentioned, self.stack([[*nodes, mask][-(max_length or 0) :] for nodes in mentioned], min_width)
 
     def item_nodes(self, ids: Iterable[str]) -> list[int]:
         """The token ids, and so the columns of the logits, of catalogue ids."""
@@ -129,23 +125,21 @@ class TSCRTokenizer(PreTrainedTokenizer):
         except KeyError as error:
             raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
 
-    def add_mask(self, sequences: Iterable[Sequence[int]], max_length: int | None) -> list[list[int]]:
-        """End each sequence with the mask, and keep its newest `max_length` tokens."""
-        mask, start = self.mask_token_id, -(max_length or 0)
-        return [[*nodes, mask][start:] for nodes in sequences]
-
-    def stack(self, sequences: Sequence[Sequence[int]], min_width: int = 0) -> np.ndarray:
-        """Pad sequences on the left into one `(batch, length)` array."""
+    def stack(self, sequences: Sequence[Sequence[int]], min_width: int = 0) -> dict[str, np.ndarray]:
+        """`input_ids` and `attention_mask`, as `(batch, length)` arrays padded on the left."""
         width = max(min_width, *map(len, sequences))
         input_ids = np.full((len(sequences), width), self.pad_token_id, dtype=np.int64)
         for row, sequence in zip(input_ids, sequences, strict=True):
             row[width - len(sequence) :] = sequence
-        return input_ids
+        return {"input_ids": input_ids, "attention_mask": (input_ids != self.pad_token_id).astype(np.int64)}
 
     @cached_property
     def vocabulary_hash(self) -> str:
         """Identifies the tokens and their order. The model's config holds the same value."""
-        return hashlib.sha256(json.dumps(self._tokens).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps(self._identity()).encode()).hexdigest()[:16]
+
+    def _identity(self) -> list[str]:
+        return self._tokens
 
     @property
     def vocab_size(self) -> int:
@@ -163,14 +157,15 @@ class TSCRTokenizer(PreTrainedTokenizer):
     def _convert_id_to_token(self, index: int) -> str:
         return self._tokens[index]
 
+    def _stored(self) -> dict[str, Any]:
+        """The JSON content of each of `vocab_files_names`."""
+        return {"catalogue_file": catalogue_to_json(self.catalogue, self.graph), "lexicon_file": asdict(self.lexicon)}
+
     def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
-        contents = {
-            "catalogue_file": catalogue_to_json(self.catalogue, self.graph),
-            "lexicon_file": asdict(self.lexicon),
-        }
         paths = []
-        for key, content in contents.items():
-            path = Path(save_directory, f"{filename_prefix}-{_FILES[key]}" if filename_prefix else _FILES[key])
+        for key, content in self._stored().items():
+            name = self.vocab_files_names[key]
+            path = Path(save_directory, f"{filename_prefix}-{name}" if filename_prefix else name)
             path.write_text(json.dumps(content, separators=(",", ":")), encoding="utf-8")
             paths.append(str(path))
         return tuple(paths)
@@ -179,10 +174,12 @@ class TSCRTokenizer(PreTrainedTokenizer):
     def convert_to_native_format(cls, **kwargs: Any) -> dict[str, Any]:
         """Turn the files that `from_pretrained` found into the constructor's arguments."""
         stored = {}
-        for key, name in _FILES.items():
+        for key, name in cls.vocab_files_names.items():
             path = kwargs.pop(key, None)
             if path is None:
                 raise OSError(f"{kwargs['name_or_path']} has no {name}, so it is not a whole TSCR checkpoint.")
             stored[key] = json.loads(Path(path).read_bytes())
-        catalogue, graph = catalogue_from_json(stored["catalogue_file"])
-        return kwargs | {"catalogue": catalogue, "graph": graph, "lexicon": Lexicon(**stored["lexicon_file"])}
+        kwargs["catalogue"], kwargs["graph"] = catalogue_from_json(stored.pop("catalogue_file"))
+        kwargs["lexicon"] = Lexicon(**stored.pop("lexicon_file"))
+        # A subclass's own files hold its further arguments by name.
+        return kwargs | {name: value for content in stored.values() for name, value in content.items()}

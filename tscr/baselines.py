@@ -20,7 +20,9 @@ def popularity(splits: Iterable[Dataset], tokenizer: TSCRTokenizer) -> np.ndarra
         for turns in iter_dialogues(split)
         for turn in turns
         if turn.message.role == "assistant" and turn.labels != []
-        for item in labelled_items(turn, [] if turn.labels else tokenizer.link(turn.message), tokenizer)
+        for item in labelled_items(
+            turn, [] if turn.labels else [link.node for link in tokenizer.link(turn.message)], tokenizer
+        )
     ]
     return np.bincount(np.array(items, dtype=np.int64), minlength=len(tokenizer.item_ids))
 

@@ -9,10 +9,13 @@ from dataclasses import fields
 from pathlib import Path
 
 from . import PROTOCOLS
-from .recipe import DEFAULT_RECIPE, Recipe, load_recipe, recipe_names
+from .recipe import DEFAULT_RECIPE, MODELS, Recipe, load_recipe, recipe_names
 from .reports import format_recommendations, format_results, printable
 
-_TRAINING_MODULES = ("accelerate", "datasets", "joblib", "pooch", "torch_geometric")
+_TRAINING_MODULES = ("accelerate", "datasets", "joblib", "pooch", "scipy", "torch_geometric")
+_SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
+    f"settings of the {model} model": fields(recipe)[len(fields(Recipe)) :] for model, recipe in MODELS.items()
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +42,7 @@ def _fail(message: str) -> int:
 
 
 def _train(args: argparse.Namespace) -> str:
-    given = {setting.name: getattr(args, setting.name) for setting in fields(Recipe)}
+    given = {setting.name: getattr(args, setting.name) for group in _SETTINGS.values() for setting in group}
     recipe = load_recipe(args.recipe, **{name: value for name, value in given.items() if value is not None})
 
     from datasets_scripts import load_corpus
@@ -99,9 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     data = argparse.ArgumentParser(add_help=False)
     data.add_argument("--dataset", help="sample (the default; synthetic) or redial; leave out for your own data")
     data.add_argument("--data_dir", type=Path, help="your own data, or local files of --dataset")
-    data.add_argument(
-        "--cache_dir", type=Path, help="for downloads and R-GCN vectors (default: the Hugging Face cache)"
-    )
+    data.add_argument("--cache_dir", type=Path, help="for downloads and vectors (default: the Hugging Face cache)")
     trained = argparse.ArgumentParser(add_help=False)
     trained.add_argument("checkpoint", help="a folder, or org/name on the Hub")
     trained.add_argument("--json", action="store_true", help="print JSON")
@@ -114,10 +115,11 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--overwrite", action="store_true", help="write into an output folder that is not empty")
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--threads", type=int, help="threads for each process (default: all the cores)")
-    settings = train.add_argument_group("settings, each replacing the recipe's")
-    for setting in fields(Recipe):
-        kind = {"action": argparse.BooleanOptionalAction} if setting.type is bool else {"type": setting.type}
-        settings.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
+    for title, settings in _SETTINGS.items():
+        group = train.add_argument_group(title)
+        for setting in settings:
+            kind = {"action": argparse.BooleanOptionalAction} if setting.type is bool else {"type": setting.type}
+            group.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
 
     evaluate = commands.add_parser("evaluate", parents=[trained, data], help="score a checkpoint beside the baselines")
     evaluate.set_defaults(run=_evaluate)

@@ -1,51 +1,44 @@
 """What is particular to training the paper's model: its sequences, starting weights and samples."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from datasets import Dataset, concatenate_datasets
 from torch import nn
 
-from datasets_scripts import ClozeMasker, Corpus, PathFinder, add_paths, cloze_samples, entity_sequences
+from datasets_scripts import ClozeMasker, PathFinder, add_paths, cloze_samples, entity_sequences
 from datasets_scripts.sequences import Batch
-from modeling_tscr import TSCRConfig, TSCRModel, TSCRTokenizer
+from modeling_tscr import TSCRConfig, TSCRModel
 
 from .graph_seeds import graph_seeds
-from .protocols import Case
-from .recipe import Recipe
+from .recipe import ClozeRecipe
+from .task import Setting, logits_of
 
 # Added to each item's count, so that one never mentioned starts unlikely and not impossible.
 _PSEUDO_COUNT = 0.5
 
 
 class ClozeTask:
-    """Prepares a corpus once, then gives a fresh model and its samples for any choice of splits.
+    """The `Task` of the paper's model.
 
     Most of a graph is never mentioned, and its embeddings would only slow every step. So the model
     in training holds just the rows in use, and `finish` puts them back among the rest.
     """
 
-    def __init__(
-        self, corpus: Corpus, tokenizer: TSCRTokenizer, recipe: Recipe, accelerator: Accelerator, seed: int, cache: Path
-    ) -> None:
-        self._tokenizer, self._recipe, self._accelerator, self._seed = tokenizer, recipe, accelerator, seed
+    def __init__(self, setting: Setting, recipe: ClozeRecipe) -> None:
+        corpus, tokenizer = setting.corpus, setting.tokenizer
+        self.tokenizer, self._setting, self._recipe = tokenizer, setting, recipe
         self._spoken = {name: entity_sequences(corpus.dialogues[name], tokenizer) for name in ("train", "validation")}
-        if not len(self._spoken["train"]):
-            raise ValueError(f"{corpus.name}: no training dialogue names an item of the catalogue.")
         self._augmented: dict[str, Dataset] = {}
         if recipe.graph_paths:
             finder = PathFinder(corpus.graph, recipe.max_hops or None, recipe.max_degree or None)
             self._augmented = {name: add_paths(split, finder) for name, split in self._spoken.items()}
 
-        self.link_prediction: dict[str, float] = {}
-        noise = torch.randn(len(tokenizer), recipe.hidden_size, generator=torch.Generator().manual_seed(seed))
+        noise = torch.randn(len(tokenizer), recipe.hidden_size, generator=torch.Generator().manual_seed(setting.seed))
         self._embeddings = TSCRConfig.initializer_range * noise
-        if recipe.graph_seeding:
-            with accelerator.main_process_first():
-                seeds, self.link_prediction = graph_seeds(corpus.graph, recipe, seed, accelerator.device, cache)
+        seeds, self.link_prediction = graph_seeds(setting, recipe)
+        if seeds is not None:
             reached = seeds.any(dim=1).nonzero().squeeze(1)
             self._embeddings[reached] = seeds[reached]
 
@@ -55,8 +48,14 @@ class ClozeTask:
         self._row_of = np.zeros(len(tokenizer), dtype=np.int64)
         self._row_of[self._rows] = np.arange(len(self._rows))
 
+        contexts = [case.context for case in setting.cases]
+        batches = (
+            tokenizer.encode_chats(contexts[i : i + 256], recipe.max_length) for i in range(0, len(contexts), 256)
+        )
+        self._validation = [{"input_ids": self._row_of[arrays["input_ids"]]} for _, arrays in batches]
+
     def new_model(self, splits: Sequence[str]) -> TSCRModel:
-        recipe, num_items = self._recipe, len(self._tokenizer.item_ids)
+        recipe, num_items = self._recipe, len(self.tokenizer.item_ids)
         config = TSCRConfig(
             vocab_size=len(self._rows),
             num_items=num_items,
@@ -66,7 +65,7 @@ class ClozeTask:
             intermediate_size=4 * recipe.hidden_size,
             max_position_embeddings=recipe.max_length,
             dropout=recipe.dropout,
-            vocabulary_hash=self._tokenizer.vocabulary_hash,
+            vocabulary_hash=self.tokenizer.vocabulary_hash,
         )
         model = TSCRModel(config)
         with torch.no_grad():
@@ -81,14 +80,14 @@ class ClozeTask:
     def samples(self, splits: Sequence[str]) -> Dataset:
         recipe = self._recipe
         masker = ClozeMasker(
-            mask_token_id=self._tokenizer.mask_token_id,
-            pad_token_id=self._tokenizer.pad_token_id,
+            mask_token_id=self.tokenizer.mask_token_id,
+            pad_token_id=self.tokenizer.pad_token_id,
             mask_proportion=recipe.mask_proportion,
             max_length=recipe.max_length,
             crop_proportion=recipe.crop_proportion,
             own_message=recipe.own_message,
             paths_beside_masks=recipe.paths_beside_masks,
-            rng=np.random.default_rng([self._seed, 1 + self._accelerator.process_index]),
+            rng=np.random.default_rng([self._setting.seed, 1 + self._setting.accelerator.process_index]),
         )
         row_of = self._row_of
 
@@ -99,11 +98,11 @@ class ClozeTask:
         parts = [part for form in (self._spoken, self._augmented) for name in splits if len(part := form.get(name, ()))]
         return cloze_samples(concatenate_datasets(parts)).with_transform(mask)
 
-    def validation_inputs(self, cases: Sequence[Case]) -> Iterator[dict[str, torch.Tensor]]:
-        """The cases as batches for the model in training."""
-        for start in range(0, len(cases), 256):
-            encoded = self._tokenizer([case.context for case in cases[start : start + 256]], return_tensors="np")
-            yield {"input_ids": torch.from_numpy(self._row_of[encoded["input_ids"]])}
+    def validation_scores(self, model: TSCRModel) -> Iterator[np.ndarray]:
+        return logits_of(model, self._validation)
+
+    def settle(self, model: TSCRModel) -> Iterator[np.ndarray]:
+        return self.validation_scores(model)
 
     def finish(self, model: TSCRModel) -> TSCRModel:
         embeddings = self._embeddings.to(model.device, copy=True)

@@ -33,20 +33,26 @@ def evaluate_split(
         )
     popular = popularity((corpus.dialogues[name] for name in ("train", "validation") if name != split), tokenizer)
     return [
-        {
-            "dataset": corpus.name,
-            "split": split,
-            "protocol": protocol,
-            **score_cases(cases, model_scores(recommend, cases)),
-            "baselines": {
-                "popularity": score_cases(cases, (popular for _ in cases)),
-                "copy-last": score_cases(cases, (copy_last(case, len(popular)) for case in cases)),
-            },
-            "note": corpus.note,
-        }
+        result(corpus, split, protocol, cases, model_scores(recommend, cases), popular)
         for protocol in protocols
         if (cases := build_cases(dialogues, tokenizer, protocol))
     ]
+
+
+def result(
+    corpus: Corpus, split: str, protocol: str, cases: Sequence[Case], scores: Iterable[np.ndarray], popular: np.ndarray
+) -> dict[str, Any]:
+    return {
+        "dataset": corpus.name,
+        "split": split,
+        "protocol": protocol,
+        **score_cases(cases, scores),
+        "baselines": {
+            "popularity": score_cases(cases, (popular for _ in cases)),
+            "copy-last": score_cases(cases, (copy_last(case, len(popular)) for case in cases)),
+        },
+        "note": corpus.note,
+    }
 
 
 def model_scores(recommend: RecommendationPipeline, cases: Sequence[Case]) -> Iterator[np.ndarray]:

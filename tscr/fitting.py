@@ -7,20 +7,18 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from accelerate import Accelerator
-from datasets import Dataset
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from .hardware import mixed_precision
 from .recipe import Recipe
+from .task import Samples, as_tensors
 
 
-def fit(model: nn.Module, samples: Dataset, recipe: Recipe, accelerator: Accelerator, seed: int) -> Iterator[float]:
+def fit(model: nn.Module, samples: Samples, recipe: Recipe, accelerator: Accelerator, seed: int) -> Iterator[float]:
     """Train for as long as the caller asks, yielding each epoch's mean loss.
 
-    Args:
-        model: Holds the running average of the trained weights at each yield.
-        samples: Gives the model's arguments, as arrays, for a list of rows.
+    At each yield, `model` holds the running average of the trained weights.
     """
     order = np.random.default_rng(seed)
     steps = max(1, round(len(samples) / max(recipe.batch_size, 2 * accelerator.num_processes)))
@@ -28,6 +26,10 @@ def fit(model: nn.Module, samples: Dataset, recipe: Recipe, accelerator: Acceler
     weights: list[Tensor] = list(student.parameters())
     average: list[Tensor] = list(model.parameters())
     starting = [weight.detach().clone() for weight in weights]
+    decays = [
+        min(1.0, recipe.learning_rate * (recipe.embedding_decay if "embeddings" in name else recipe.weight_decay))
+        for name, _ in student.named_parameters()
+    ]
     accelerator.free_memory()
     student, optimizer = accelerator.prepare(student, torch.optim.Adam(weights, recipe.learning_rate, fused=True))
 
@@ -38,7 +40,7 @@ def fit(model: nn.Module, samples: Dataset, recipe: Recipe, accelerator: Acceler
         for rows in tqdm(batches, desc="Steps", leave=False, disable=None if accelerator.is_main_process else True):
             batch = samples[rows[accelerator.process_index :: accelerator.num_processes].tolist()]
             with mixed_precision(accelerator, recipe.mixed_precision):
-                loss = student(**{key: torch.from_numpy(x).to(accelerator.device) for key, x in batch.items()}).loss
+                loss = student(**as_tensors(batch, accelerator.device)).loss
             accelerator.backward(loss)
             accelerator.clip_grad_norm_(weights, recipe.max_grad_norm)
             optimizer.step()
@@ -49,7 +51,7 @@ def fit(model: nn.Module, samples: Dataset, recipe: Recipe, accelerator: Acceler
             span = max(1.0, min(recipe.average_epochs * steps, done / 3))
             with torch.no_grad():
                 # Decay pulls towards the starting weights and not towards zero, so what they know stays.
-                torch._foreach_lerp_(weights, starting, min(1.0, recipe.learning_rate * recipe.weight_decay))
+                torch._foreach_lerp_(weights, starting, decays)
                 torch._foreach_lerp_(average, weights, 1 / span)
 
         mean_loss = accelerator.reduce(total, "mean").item() / steps

@@ -3,27 +3,37 @@
 import hashlib
 import json
 import logging
-import tempfile
 from importlib.resources import files
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional as F
 
 from modeling_tscr import Graph
 
+from .cache import store
 from .recipe import Recipe
+from .task import Setting
 
 logger = logging.getLogger(__name__)
 
 
-def graph_seeds(
+def graph_seeds(setting: Setting, recipe: Recipe) -> tuple[Tensor | None, dict[str, float]]:
+    """`(nodes, width)` vectors, if the recipe wants them, and how well they predict held-out links."""
+    if not recipe.graph_seeding:
+        return None, {}
+    with setting.accelerator.main_process_first():
+        return cached_seeds(
+            setting.corpus.graph, recipe, setting.seed, setting.accelerator.device, setting.cache / "rgcn"
+        )
+
+
+def cached_seeds(
     graph: Graph, recipe: Recipe, seed: int, device: torch.device, cache: Path
 ) -> tuple[Tensor, dict[str, float]]:
-    """`(nodes, width)` vectors, zero where the graph says nothing, and how well they predict held-out links."""
+    """Vectors of length `seed_norm`, or zero where the graph says nothing, with their report."""
     settings = {
         "width": recipe.hidden_size,
         "steps": recipe.rgcn_steps,
@@ -42,10 +52,7 @@ def graph_seeds(
         from .rgcn import RGCNSettings, pretrain  # importing PyG takes seconds that a warm cache need not pay
 
         vectors, report = pretrain(graph, RGCNSettings(**settings), device)  # type: ignore[arg-type]
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            save_file({"vectors": vectors}, Path(scratch, file.name), {"link_prediction": json.dumps(report)})
-            Path(scratch, file.name).replace(file)
+        store(file, {"vectors": vectors}, {"link_prediction": json.dumps(report)})
     if report:
         logger.info("R-GCN link prediction: MRR %(mrr).3f on %(held_out_edges)d held-out edges", report)
     return recipe.seed_norm * _spread(vectors, graph.num_items), report

@@ -4,12 +4,12 @@ import os
 
 import joblib
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 
 
 def start_accelerator(threads: int | None = None) -> Accelerator:
     """Join the launched processes, and give each its share of the cores, or else `threads`."""
-    accelerator = Accelerator()
+    accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)])
     launched = int(os.environ.get("WORLD_SIZE", 1))
     if launched != accelerator.num_processes:
         raise ValueError(

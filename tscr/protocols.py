@@ -19,11 +19,13 @@ class Case:
     """One ranking to be made, with items as columns of the logits.
 
     Attributes:
+        dialogue: Its dialogue's row in the split.
         context: All that the model sees.
         mentioned: The labelled items of the context, oldest first.
         excluded: Items that leave the ranking.
     """
 
+    dialogue: int
     context: tuple[Message, ...]
     targets: tuple[int, ...]
     mentioned: tuple[int, ...]
@@ -34,24 +36,28 @@ def build_cases(dialogues: Dataset, tokenizer: TSCRTokenizer, protocol: str) -> 
     """The cases of a split under one of `PROTOCOLS`. A dialogue's first message is never a target."""
     if protocol not in PROTOCOLS:
         raise ValueError(f"Unknown protocol {protocol!r}. Use one of {', '.join(PROTOCOLS)}.")
-    return [case for turns in iter_dialogues(dialogues) for case in _dialogue_cases(turns, tokenizer, protocol)]
+    return [
+        case
+        for row, turns in enumerate(iter_dialogues(dialogues))
+        for case in _dialogue_cases(row, turns, tokenizer, protocol)
+    ]
 
 
-def _dialogue_cases(turns: Iterable[Turn], tokenizer: TSCRTokenizer, protocol: str) -> Iterator[Case]:
+def _dialogue_cases(row: int, turns: Iterable[Turn], tokenizer: TSCRTokenizer, protocol: str) -> Iterator[Case]:
     context: tuple[Message, ...] = ()
     mentioned: tuple[int, ...] = ()
     for turn in turns:
         links = [] if turn.labels == [] else tokenizer.link(turn.message)
-        items = tuple(labelled_items(turn, links, tokenizer))
+        items = tuple(labelled_items(turn, (link.node for link in links), tokenizer))
         if context and items and (turn.message.role == "assistant" or protocol == "both-speakers"):
             if protocol == "paper":
                 for item in items:
                     before, earlier = _cut_before(turn.message, links, item, items, tokenizer)
-                    yield Case((*context, before), (item,), mentioned + earlier)
+                    yield Case(row, (*context, before), (item,), mentioned + earlier)
             elif protocol != "new":
-                yield Case(context, items, mentioned)
+                yield Case(row, context, items, mentioned)
             elif new := tuple(item for item in items if item not in mentioned):
-                yield Case(context, new, mentioned, excluded=mentioned)
+                yield Case(row, context, new, mentioned, excluded=mentioned)
         context += (turn.message,)
         mentioned += items
 

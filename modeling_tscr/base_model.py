@@ -1,0 +1,39 @@
+"""What the models have in common: their base class, their output, and how they score a catalogue."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn import functional as F
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .configuration_tscr import TSCRConfig
+
+# Rounding up the number of scored rows keeps the shapes few, so that a CPU reuses its bfloat16 kernels.
+_ROW_MULTIPLE = 32
+
+
+@dataclass
+class TSCROutput(ModelOutput):
+    """The result of a forward pass.
+
+    Attributes:
+        loss: The training loss, when labels are given.
+        logits: `(batch, items)` in the order of `tokenizer.item_ids`. With labels, a row for each mask.
+    """
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+
+
+class TSCRPreTrainedModel(PreTrainedModel):
+    """Loading and saving, with the code that a checkpoint needs."""
+
+    config: TSCRConfig
+    base_model_prefix = "tscr"
+    _auto_class = "AutoModel"
+
+
+def with_spare_rows(rows: Tensor) -> Tensor:
+    """`(rows, width)` with rows of zeros added, for scoring in training."""
+    return F.pad(rows, (0, 0, 0, -len(rows) % _ROW_MULTIPLE))

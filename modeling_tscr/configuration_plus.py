@@ -1,0 +1,38 @@
+"""The sizes of a TSCRKG+ model."""
+
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+
+from .configuration_tscr import TSCRConfig
+
+
+@strict
+class TSCRPlusConfig(TSCRConfig):
+    """Configuration of `TSCRPlusModel`.
+
+    Attributes:
+        num_entities: The entities, other than items, that have an embedding.
+        num_words: The words and word pairs that have one.
+        num_features: The non-zero entries that say what each item's vector is made of.
+        num_evidence: The non-zero entries of the evidence table.
+        id_dropout: The chance, in training, that an item's vector does without its id's embedding.
+        word_dropout: The chance, in training, that a word is left out.
+        blend: The model ends in a fitted `Blend`.
+        repeat_gate: Decide apart whether to return to a mentioned item.
+        sentence_encoder: The config of the sentence encoder, if there is one.
+        text_size: Its vectors are reduced to this many dimensions.
+    """
+
+    model_type = "tscr-plus"
+
+    num_entities: int = 0
+    num_words: int = 0
+    num_features: int = 0
+    num_evidence: int = 0
+    id_dropout: float | int = 0.3
+    word_dropout: float | int = 0.4
+    repeat_gate: bool = True
+    blend: bool = False
+    sentence_encoder: dict[str, Any] | None = None
+    text_size: int = 0

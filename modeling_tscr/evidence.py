@@ -1,0 +1,66 @@
+"""Sparse neighbour evidence: for each node, the few items that it speaks for."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+# The figures that describe an item's popularity. The first is the log of how often assistants offer it.
+POPULARITY_FIGURES = 6
+
+
+class Evidence(IntEnum):
+    """How a mentioned node can be tied to an item."""
+
+    CO_MENTION = 0
+    GRAPH = 1
+    TITLE = 2
+
+
+class Entries(NamedTuple):
+    """`(entries,)` columns. `owners` says which of the nodes that were looked up each entry belongs to."""
+
+    owners: Tensor
+    items: Tensor
+    kinds: Tensor
+    strengths: Tensor
+
+
+class EvidenceTable(nn.Module):
+    """A sparse matrix from nodes to items, each entry with a kind and a strength, and the items' popularity.
+
+    Fold 0 is counted on all the dialogues, and is the only one saved. In training, each further fold is
+    counted without one stretch of them, so that no dialogue is scored on evidence that it gave itself.
+
+    Attributes:
+        starts: `(folds, nodes + 1)` where each node's entries begin.
+        popularity: `(folds, items, POPULARITY_FIGURES)`.
+    """
+
+    starts: Tensor
+    items: Tensor
+    kinds: Tensor
+    strengths: Tensor
+    popularity: Tensor
+
+    def __init__(self, num_nodes: int, num_items: int, num_entries: int, folds: int = 1) -> None:
+        super().__init__()
+        self.register_buffer("starts", torch.zeros(folds, num_nodes + 1, dtype=torch.int64))
+        self.register_buffer("items", torch.zeros(num_entries, dtype=torch.int32))
+        self.register_buffer("kinds", torch.zeros(num_entries, dtype=torch.uint8))
+        self.register_buffer("strengths", torch.zeros(num_entries))
+        self.register_buffer("popularity", torch.zeros(folds, num_items, POPULARITY_FIGURES))
+
+    def lookup(self, folds: Tensor, nodes: Tensor) -> Entries:
+        first = self.starts[folds, nodes]
+        counts = self.starts[folds, nodes + 1] - first
+        owners = torch.repeat_interleave(counts)
+        shift = (first - counts.cumsum(0) + counts).index_select(0, owners)
+        entries = torch.arange(len(owners), device=owners.device) + shift
+        return Entries(owners, *(x.index_select(0, entries) for x in (self.items, self.kinds, self.strengths)))
+
+    def keep_first_fold(self) -> None:
+        size = int(self.starts[0, -1])
+        self.starts, self.popularity = self.starts[:1].clone(), self.popularity[:1].clone()
+        self.items, self.kinds, self.strengths = (x[:size].clone() for x in (self.items, self.kinds, self.strengths))

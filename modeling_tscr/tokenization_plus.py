@@ -1,0 +1,176 @@
+"""The tokenizer of TSCRKG+, which keeps a chat's words, speakers and dislikes beside its entities."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from .catalogue import Catalogue, Graph
+from .chat import Chat, Message
+from .lexicon import Lexicon
+from .polarity import Polarity
+from .tokenization_tscr import TSCRTokenizer
+from .words import WORD, fold
+
+_MOST_WORDS = 200
+_WORDS_BEFORE, _WORDS_AFTER = 4, 3
+_SENTENCE_CHARACTERS = 1000
+
+
+class Kind(IntEnum):
+    """What a token stands for. Its `token_type_ids` entry is twice this, plus one for the assistant."""
+
+    MESSAGE = 0
+    MENTION = 1
+    DISLIKE = 2
+    QUERY = 3
+
+
+class Reading(NamedTuple):
+    """One message, understood without its neighbours.
+
+    Attributes:
+        words: Its words, and its pairs of adjacent words. The names of items and of dislikes are left out.
+        mentions: Each linked node, whether the user dislikes it, and the words around it.
+        sentence: The text for a sentence encoder: items by their titles, and dislikes left out.
+    """
+
+    words: list[str]
+    mentions: list[tuple[int, bool, list[str]]]
+    sentence: str
+
+
+class Token(NamedTuple):
+    node: int
+    type: int
+    message: int
+    words: Sequence[int] = ()
+    sentence: str = ""
+
+
+class TSCRPlusTokenizer(TSCRTokenizer):
+    """Gives each message a token, followed by one for each mention in it, and ends with a query.
+
+    Args:
+        words: The words and word pairs that have embeddings.
+        cues: What `Polarity` looks for.
+        sentence_tokenizer: The serialised tokenizer of the model's sentence encoder, if it has one.
+    """
+
+    vocab_files_names = TSCRTokenizer.vocab_files_names | {"words_file": "words.json"}
+    model_input_names = ["input_ids", "attention_mask", "token_type_ids", "message_ids", "word_counts"]  # noqa: RUF012
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        graph: Graph,
+        lexicon: Lexicon,
+        words: Sequence[str],
+        cues: Mapping[str, Sequence[str]],
+        sentence_tokenizer: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.cues, self._polarity = cues, Polarity(cues)
+        self.word_index = {word: index for index, word in enumerate(words)}
+        self.sentence_tokenizer = Tokenizer.from_str(sentence_tokenizer) if sentence_tokenizer else None
+        super().__init__(catalogue, graph, lexicon, **kwargs)
+
+    def read(self, message: Message) -> Reading:
+        text, links = message.content, self.link(message)
+        disliked = self._polarity.dislikes(text, links) if message.role == "user" else [False] * len(links)
+        words: list[str] = []
+        places, sentence, done = [], [], 0
+        for (node, start, end), dislike in zip(links, disliked, strict=True):
+            if start is not None and end is not None and start >= done:
+                words += map(fold, WORD.findall(text, done, start))
+                sentence.append(text[done:start])
+                done = start
+                # An item reads the same whether it is typed or marked, and a dislike must not pull by its name.
+                if dislike or node < len(self.catalogue):
+                    words.append("@")
+                    sentence.append("" if dislike else self.node_names[node])
+                    done = end
+            places.append(len(words))
+        words += map(fold, WORD.findall(text, done))
+        mentions = [
+            (link.node, dislike, words[max(0, place - 1 - _WORDS_BEFORE) : place + _WORDS_AFTER])
+            for link, dislike, place in zip(links, disliked, places, strict=True)
+        ]
+        words = words[-_MOST_WORDS:]
+        pairs = [f"{first} {second}" for first, second in pairwise(words)]
+        return Reading(words + pairs, mentions, ("".join(sentence) + text[done:])[-_SENTENCE_CHARACTERS:].strip())
+
+    def tokens(self, roles: Iterable[str], readings: Iterable[Reading]) -> list[Token]:
+        """The tokens of a chat, with no query. A dislike holds until the user mentions the same thing again."""
+        known, mask = self.word_index, self.mask_token_id
+        disliked: dict[int, bool] = {}
+        tokens = []
+        for index, (role, (words, mentions, sentence)) in enumerate(zip(roles, readings, strict=True)):
+            speaker = role == "assistant"
+            tokens.append(Token(mask, speaker, index, [known[word] for word in words if word in known], sentence))
+            for node, dislike, around in mentions:
+                if not speaker:
+                    disliked[node] = dislike
+                kind = Kind.DISLIKE if disliked.get(node) else Kind.MENTION
+                tokens.append(Token(node, 2 * kind + speaker, index, [known[word] for word in around if word in known]))
+        return tokens
+
+    def query(self, message: int, role: str = "assistant") -> Token:
+        """The token that asks which item `role` names in message number `message`."""
+        return Token(self.mask_token_id, 2 * Kind.QUERY + (role == "assistant"), message)
+
+    def encode_chats(
+        self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
+    ) -> tuple[list[list[int]], dict[str, np.ndarray]]:
+        readings = {message: self.read(message) for message in dict.fromkeys(chain.from_iterable(chats))}
+        mentioned, rows = [], []
+        for chat in chats:
+            spoken = [message for message in chat if message.role != "system"]
+            tokens = self.tokens((message.role for message in spoken), map(readings.__getitem__, spoken))
+            mentioned.append([node for message in spoken for node, _, _ in readings[message].mentions])
+            rows.append([*tokens, self.query(len(spoken))][-(max_length or 0) :])
+        arrays = self.collate(rows, min_width)
+        if self.sentence_tokenizer:
+            distinct: dict[str, int] = {}
+            index = [distinct.setdefault(sentence, len(distinct)) for sentence in sentences_of(rows)]
+            arrays |= {"sentence_index": np.array(index, dtype=np.int64), "sentence_ids": self.spell(list(distinct))}
+        return mentioned, arrays
+
+    def collate(self, rows: Sequence[Sequence[Token]], min_width: int = 0) -> dict[str, np.ndarray]:
+        """`(batch, length)` arrays, padded on the left, and `word_ids`: all the tokens' words end to end."""
+        arrays = self.stack([[token.node for token in row] for row in rows], min_width)
+        tokens = list(chain.from_iterable(rows))
+        columns = {
+            "token_type_ids": [token.type for token in tokens],
+            "message_ids": [token.message for token in tokens],
+            "word_counts": [len(token.words) for token in tokens],
+        }
+        for name, values in columns.items():
+            arrays[name] = np.zeros_like(arrays["input_ids"])
+            arrays[name][arrays["attention_mask"] == 1] = values
+        return arrays | {"word_ids": np.fromiter(chain.from_iterable(token.words for token in tokens), np.int64)}
+
+    def spell(self, sentences: list[str]) -> np.ndarray:
+        """`(sentences, pieces)` token ids for the sentence encoder, padded on the right with -1."""
+        assert self.sentence_tokenizer
+        pieces = [encoding.ids for encoding in self.sentence_tokenizer.encode_batch_fast(sentences)]
+        ids = np.full((len(pieces), max(map(len, pieces), default=0)), -1)
+        for row, sentence in zip(ids, pieces, strict=True):
+            row[: len(sentence)] = sentence
+        return ids
+
+    def _stored(self) -> dict[str, Any]:
+        serialised = self.sentence_tokenizer and self.sentence_tokenizer.to_str()
+        stored = {"words": list(self.word_index), "cues": self.cues, "sentence_tokenizer": serialised}
+        return super()._stored() | {"words_file": stored}
+
+    def _identity(self) -> list[str]:
+        return [*super()._identity(), *self.word_index]
+
+
+def sentences_of(rows: Iterable[Sequence[Token]]) -> list[str]:
+    """The text of each message token, row by row."""
+    return [token.sentence for row in rows for token in row if token.type // 2 == Kind.MESSAGE]

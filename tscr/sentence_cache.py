@@ -1,0 +1,71 @@
+"""Sentence vectors for training, each text encoded once and kept in a cache by content."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor
+from tqdm.auto import trange
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+
+from modeling_tscr import TSCRPlusTokenizer
+from modeling_tscr.sentences import encode_sentences
+
+from .cache import store
+
+_MOST_PIECES = 96
+_SHARD = 8192
+
+
+def load_encoder(name: str) -> tuple[PreTrainedModel, str]:
+    """A frozen encoder, and its tokenizer in serialised form."""
+    try:
+        encoder = AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32)
+        backend = AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
+    except (OSError, ValueError) as error:
+        raise ValueError(f"Cannot load the sentence encoder {name!r}, which must have safetensors: {error}") from None
+    pieces = Tokenizer.from_str(backend.to_str())
+    pieces.no_padding()
+    pieces.enable_truncation(_MOST_PIECES)
+    return encoder.eval().requires_grad_(False), pieces.to_str()
+
+
+def sentence_vectors(
+    texts: Sequence[str], encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, precision: torch.autocast, cache: Path
+) -> Tensor:
+    """`(texts, width)` vectors in float16. An interrupted run keeps the shards that it finished."""
+    assert tokenizer.sentence_tokenizer
+    identity = hashlib.sha256(json.dumps([tokenizer.sentence_tokenizer.to_str(), precision._enabled]).encode())
+    for weight in encoder.state_dict().values():
+        identity.update(weight.cpu().numpy().tobytes())
+    folder = cache / identity.hexdigest()[:32]
+
+    row_of = {_key(text): row for row, text in enumerate(texts)}
+    vectors = torch.zeros(len(texts), encoder.config.hidden_size, dtype=torch.float16)
+    for file in sorted(folder.glob("*.safetensors")):
+        with suppress(SafetensorError):
+            shard = load_file(file)
+            rows = torch.tensor([row_of.pop(key, -1) for key in shard["keys"].tolist()])
+            vectors[rows[rows >= 0]] = shard["vectors"][rows >= 0]
+
+    missing = sorted(row_of.values(), key=lambda row: len(texts[row]))
+    for start in trange(0, len(missing), _SHARD, desc="Encoding text", leave=False, disable=None):
+        chunk = missing[start : start + _SHARD]
+        ids = torch.from_numpy(tokenizer.spell([texts[row] for row in chunk])).to(encoder.device)
+        with torch.no_grad(), precision:
+            vectors[chunk] = encode_sentences(encoder, ids).half().cpu()
+        keys = np.array([_key(texts[row]) for row in chunk])
+        name = hashlib.sha256(keys.tobytes()).hexdigest()[:32]
+        store(folder / f"{name}.safetensors", {"keys": torch.from_numpy(keys), "vectors": vectors[chunk]})
+    return vectors
+
+
+def _key(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)

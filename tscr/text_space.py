@@ -1,0 +1,58 @@
+"""Sentence vectors of a corpus's items and messages, in the reduced space that the model works in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from modeling_tscr import TSCRPlusTokenizer
+from modeling_tscr.sentences import SentenceEncoder
+
+from .hardware import mixed_precision
+from .item_facts import item_texts
+from .sentence_cache import sentence_vectors
+from .task import Setting
+
+_SIZE = 128
+_MOST_FOR_BASIS = 50_000
+# Halfway to whitening: the strongest directions, which say least about taste, stop drowning the others.
+_WHITENING = 0.25
+
+
+class TextSpace:
+    """Encodes every text once.
+
+    Attributes:
+        encoder: Does the same for a live chat.
+        items: `(items, size)`.
+    """
+
+    def __init__(
+        self,
+        encoder: PreTrainedModel,
+        tokenizer: TSCRPlusTokenizer,
+        training: Sequence[str],
+        validation: Sequence[str],
+        setting: Setting,
+        half_precision: bool,
+    ) -> None:
+        accelerator = setting.accelerator
+        passages = item_texts(tokenizer.catalogue, tokenizer.graph)
+        self._rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
+        precision = mixed_precision(accelerator, half_precision)
+        with accelerator.main_process_first():
+            encoder.to(accelerator.device)
+            vectors = sentence_vectors(list(self._rows), encoder, tokenizer, precision, setting.cache / "sentences")
+
+        items = vectors[[self._rows[text] for text in passages]].float()
+        said = vectors[[self._rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
+        variances, directions = torch.linalg.eigh(items.T.cov(correction=0) + said.T.cov(correction=0))
+        self.encoder = SentenceEncoder(encoder.cpu(), min(_SIZE, len(variances)))
+        self.encoder.centre = said.mean(dim=0)
+        self.encoder.basis = (directions * variances.clamp(min=1e-5) ** -_WHITENING)[:, -_SIZE:].contiguous()
+        self.items = self.encoder.reduce(items, centre=items.mean(dim=0))
+        self._vectors = torch.cat([self.encoder.reduce(chunk) for chunk in vectors.split(8192)]).numpy()
+
+    def of_messages(self, sentences: Sequence[str]) -> np.ndarray:
+        return self._vectors[[self._rows[text] for text in sentences]]
