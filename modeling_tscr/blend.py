@@ -9,7 +9,7 @@ from .evidence import POPULARITY_FIGURES, Evidence
 CANDIDATES = 300
 # The log-probability and the best one, whether mentioned, how many mentions, two similarities, and the evidence.
 FEATURES = 6 + POPULARITY_FIGURES + 3 * len(Evidence)
-_HIDDEN = 32
+_HIDDEN = 16
 
 
 class Blend(nn.Module):

@@ -13,9 +13,10 @@ POPULARITY_FIGURES = 6
 class Evidence(IntEnum):
     """How a mentioned node can be tied to an item."""
 
-    CO_MENTION = 0
-    GRAPH = 1
-    TITLE = 2
+    LIFT = 0  # how much likelier the item is in a dialogue that has the node
+    CHANCE = 1  # how likely it is there
+    GRAPH = 2  # an edge between them, or neighbours that they share
+    TITLE = 3  # words that their titles share
 
 
 class Entries(NamedTuple):

@@ -166,7 +166,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         return Scores(new, return_cells, odds, log_total, evidence, similarities)
 
     def candidates(self, scores: Scores) -> tuple[Tensor, Tensor, Tensor]:
-        """All `(queries, items)` log-probabilities, the `(queries, candidates)` best items, and their blend features."""
+        """`(queries, items)` log-probabilities, the `(queries, candidates)` best items, and their blend features."""
         logits = scores.of_all()
         best, candidates = logits.topk(min(CANDIDATES, logits.shape[1]))
         rows, count = candidates.shape
@@ -189,7 +189,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             gathered(slots[scores.return_cells], torch.ones_like(scores.return_odds), 1, "sum"),
             self.evidence.popularity[0][candidates].float(),
             gathered(index, weighted * liked, len(Evidence), "sum"),
-            gathered(index, strengths * liked, len(Evidence), "sum").log1p(),
+            (gathered(index, strengths * liked, len(Evidence), "sum") + 0.02).log(),
             gathered(index, strengths, len(Evidence), "amax"),
         ]
         return logits, candidates, torch.cat(features, dim=2)

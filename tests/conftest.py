@@ -1,5 +1,6 @@
 import json
 import os
+import string
 import subprocess
 import sys
 from pathlib import Path
@@ -7,15 +8,17 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from transformers import BertConfig, BertModel, BertTokenizer
 
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
-from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
+from modeling_tscr import TSCRConfig, TSCRModel
+from tscr.checkpoint import load_pipeline
 from tscr.cli import main
 
 ROOT = Path(__file__).parent.parent
 REDIAL = ROOT.parent / "shared" / "data" / "redial"
-QUICK = ["--max_epochs", "2", "--rgcn_steps", "5", "--hidden_size", "16"]
+QUICK = ["--max_epochs", "2", "--hidden_size", "16"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -57,8 +60,22 @@ def model(tokenizer):
 
 
 @pytest.fixture(scope="session")
-def recommend(model, tokenizer):
-    return RecommendationPipeline(model=model, tokenizer=tokenizer, device="cpu")
+def recommend(any_checkpoint):
+    """A pipeline of each kind of model, all of which must behave alike."""
+    return load_pipeline(str(any_checkpoint))
+
+
+@pytest.fixture(scope="session")
+def encoder_dir(tmp_path_factory):
+    """A tiny sentence encoder with random weights, which spells words out letter by letter."""
+    folder = tmp_path_factory.mktemp("encoder")
+    letters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    BertTokenizer(vocab={piece: index for index, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 12, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +96,22 @@ def train(quick_arguments, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def checkpoint(train):
-    return train("--recipe", "tscrkg")
+    return train("--recipe", "tscrkg", "--rgcn_steps", 5)
+
+
+@pytest.fixture(scope="session")
+def plus_checkpoint(train):
+    return train("--recipe", "tscrkg-plus")
+
+
+@pytest.fixture(scope="session")
+def text_checkpoint(train, encoder_dir):
+    return train("--recipe", "tscrkg-plus-text", "--sentence_encoder", encoder_dir)
+
+
+@pytest.fixture(scope="session", params=["checkpoint", "plus_checkpoint", "text_checkpoint"])
+def any_checkpoint(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

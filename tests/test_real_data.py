@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from datasets_scripts import fit_tokenizer
 from tscr import PROTOCOLS
 from tscr.cli import main
@@ -22,8 +24,9 @@ def test_the_counts_are_the_published_ones(redial):
     }
 
 
-def test_a_short_run_beats_popularity(redial_dir, tmp_path):
-    options = ["--dataset", "redial", "--data_dir", str(redial_dir), "--recipe", "tscr", "--max_epochs", "4"]
+@pytest.mark.parametrize(("recipe", "epochs"), [("tscr", "4"), ("tscrkg-plus", "1")])
+def test_a_short_run_beats_popularity(redial_dir, tmp_path, recipe, epochs):
+    options = ["--dataset", "redial", "--data_dir", str(redial_dir), "--recipe", recipe, "--max_epochs", epochs]
     assert main(["train", *options, "--no-refit", "--output_dir", str(tmp_path)]) == 0
     (result,) = json.loads((tmp_path / "run.json").read_text())["results"]
     assert "rebuilt" in result["note"]

@@ -1,6 +1,7 @@
 """The scores that a model has to beat before it has learned anything."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from datasets import Dataset
@@ -8,23 +9,25 @@ from datasets import Dataset
 from datasets_scripts.corpus import iter_dialogues
 from datasets_scripts.sequences import labelled_items
 from modeling_tscr import TSCRTokenizer
+from modeling_tscr.chat import ROLES
 
 from .protocols import Case
 
 
-def popularity(splits: Iterable[Dataset], tokenizer: TSCRTokenizer) -> np.ndarray:
-    """`(items,)`: in how many of the assistants' messages each item occurs."""
-    items = [
-        item
-        for split in splits
-        for turns in iter_dialogues(split)
-        for turn in turns
-        if turn.message.role == "assistant" and turn.labels != []
-        for item in labelled_items(
-            turn, [] if turn.labels else [link.node for link in tokenizer.link(turn.message)], tokenizer
-        )
-    ]
-    return np.bincount(np.array(items, dtype=np.int64), minlength=len(tokenizer.item_ids))
+class MentionCounts(NamedTuple):
+    """`(items,)`: in how many messages each item occurs. The popularity baseline ranks by `offered`."""
+
+    offered: np.ndarray
+    total: np.ndarray
+
+
+def count_mentions(splits: Iterable[Dataset], tokenizer: TSCRTokenizer) -> MentionCounts:
+    by_role: dict[str, list[int]] = {role: [] for role in ROLES}
+    for turn in (turn for split in splits for turns in iter_dialogues(split) for turn in turns):
+        links = tokenizer.link(turn.message) if turn.labels is None else []
+        by_role[turn.message.role] += labelled_items(turn, (link.node for link in links), tokenizer)
+    asked, offered = (np.bincount(np.array(by_role[role], int), minlength=len(tokenizer.item_ids)) for role in ROLES)
+    return MentionCounts(offered, asked + offered)
 
 
 def copy_last(case: Case, num_items: int) -> np.ndarray:

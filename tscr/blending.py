@@ -6,10 +6,10 @@ from torch import Tensor
 from modeling_tscr.blend import Blend
 
 _FOLDS = 3
-_STEPS = 300
+_STEPS = 150
 _BATCH = 256
 _LEARNING_RATE = 0.02
-_WEIGHT_DECAY = 0.1
+_WEIGHT_DECAY = 0.5
 
 
 def fit_blend(features: Tensor, hits: Tensor, dialogues: Tensor, seed: int) -> tuple[Blend | None, Tensor]:

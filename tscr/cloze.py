@@ -37,8 +37,12 @@ class ClozeTask:
 
         noise = torch.randn(len(tokenizer), recipe.hidden_size, generator=torch.Generator().manual_seed(setting.seed))
         self._embeddings = TSCRConfig.initializer_range * noise
-        seeds, self.link_prediction = graph_seeds(setting, recipe)
-        if seeds is not None:
+        self.link_prediction: dict[str, float] = {}
+        if recipe.graph_seeding:
+            with setting.accelerator.main_process_first():
+                seeds, self.link_prediction = graph_seeds(
+                    corpus.graph, recipe, setting.seed, setting.accelerator.device, setting.cache / "rgcn"
+                )
             reached = seeds.any(dim=1).nonzero().squeeze(1)
             self._embeddings[reached] = seeds[reached]
 

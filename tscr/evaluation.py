@@ -9,9 +9,11 @@ from datasets_scripts import Corpus
 from datasets_scripts.corpus import split_hash
 from modeling_tscr import RecommendationPipeline
 
-from .baselines import copy_last, popularity
+from .baselines import MentionCounts, copy_last, count_mentions
 from .metrics import rank_of, summarise
 from .protocols import Case, build_cases
+
+RARE_MENTIONS = 3
 
 
 def evaluate_split(
@@ -31,25 +33,34 @@ def evaluate_split(
             f"{len(unknown):,} items of {corpus.name}, such as {min(unknown)!r}, are not in this checkpoint's "
             "catalogue. Pass the --dataset or --data_dir that it was trained on."
         )
-    popular = popularity((corpus.dialogues[name] for name in ("train", "validation") if name != split), tokenizer)
+    counts = count_mentions((corpus.dialogues[name] for name in ("train", "validation") if name != split), tokenizer)
     return [
-        result(corpus, split, protocol, cases, model_scores(recommend, cases), popular)
+        result(corpus, split, protocol, cases, model_scores(recommend, cases), counts)
         for protocol in protocols
         if (cases := build_cases(dialogues, tokenizer, protocol))
     ]
 
 
 def result(
-    corpus: Corpus, split: str, protocol: str, cases: Sequence[Case], scores: Iterable[np.ndarray], popular: np.ndarray
+    corpus: Corpus,
+    split: str,
+    protocol: str,
+    cases: Sequence[Case],
+    scores: Iterable[np.ndarray],
+    counts: MentionCounts,
 ) -> dict[str, Any]:
+    """The metrics of `scores`; under `rare`, those on targets with few training mentions; and the baselines'."""
+    ranks = _ranks(cases, scores)
+    rare = ranks[counts.total[[target for case in cases for target in case.targets]] <= RARE_MENTIONS]
     return {
         "dataset": corpus.name,
         "split": split,
         "protocol": protocol,
-        **score_cases(cases, scores),
+        **summarise(ranks),
+        "rare": summarise(rare) if len(rare) else None,
         "baselines": {
-            "popularity": score_cases(cases, (popular for _ in cases)),
-            "copy-last": score_cases(cases, (copy_last(case, len(popular)) for case in cases)),
+            "popularity": score_cases(cases, (counts.offered for _ in cases)),
+            "copy-last": score_cases(cases, (copy_last(case, len(counts.total)) for case in cases)),
         },
         "note": corpus.note,
     }
@@ -62,6 +73,9 @@ def model_scores(recommend: RecommendationPipeline, cases: Sequence[Case]) -> It
 
 
 def score_cases(cases: Sequence[Case], scores: Iterable[np.ndarray]) -> dict[str, float]:
-    return summarise(
-        [rank for case, row in zip(cases, scores, strict=True) for rank in rank_of(row, case.targets, case.excluded)]
-    )
+    return summarise(_ranks(cases, scores))
+
+
+def _ranks(cases: Sequence[Case], scores: Iterable[np.ndarray]) -> np.ndarray:
+    pairs = zip(cases, scores, strict=True)
+    return np.array([rank for case, row in pairs for rank in rank_of(row, case.targets, case.excluded)])

@@ -24,6 +24,8 @@ _CO_MENTIONS = 128
 _SIMILAR = 32
 _HUB = 100
 _SHRINKAGE = 2.0
+# Brings a chance or a cosine to about the size of a log lift.
+_SCALE = 3.0
 
 
 def fold_of(count: int) -> np.ndarray:
@@ -42,8 +44,8 @@ class EvidenceCounter:
             titles = title_words(catalogue)
             words = sorted({word for title in titles for word in title if word[0] != "("})
             named = links.T.tocsr()
-            named = named * (3 / np.log2(7 + named.sum(axis=1)))[:, None]
-            similar = 3 * _similar_items(links)
+            named = named * (_SCALE / np.log2(7 + named.sum(axis=1)))[:, None]
+            similar = _SCALE * _similar_items(links)
             similar.resize(named.shape)
             self._fixed[Evidence.GRAPH] = (named + similar).tocoo()
             self._fixed[Evidence.TITLE] = _similar_items(bags(titles, {word: i for i, word in enumerate(words)}))
@@ -68,7 +70,7 @@ class EvidenceCounter:
             others = np.flatnonzero(folds != fold)
             matrices = dict(self._fixed)
             if self._recipe.co_mention:
-                matrices[Evidence.CO_MENTION] = _co_mention(liked[others], named[others])
+                matrices |= _co_mention(liked[others], named[others])
             columns = [(m.row, m.col, np.full(m.nnz, kind), m.data) for kind, m in matrices.items()]
             nodes, *rest = (np.concatenate(parts) for parts in zip(*columns or [np.zeros((4, 0), int)], strict=True))
             order = np.argsort(nodes, kind="stable")
@@ -99,14 +101,21 @@ class EvidenceCounter:
         return np.stack([*figures, counts == 0], axis=1)
 
 
-def _co_mention(sources: sparse.csr_array, items: sparse.csr_array) -> sparse.coo_array:
-    """`(nodes, items)`: how far a node raises an item's chance of being in the same dialogue, on a log scale."""
+def _co_mention(sources: sparse.csr_array, items: sparse.csr_array) -> dict[Evidence, sparse.coo_array]:
+    """`(nodes, items)` evidence from which `(dialogues, nodes)` occur with which `(dialogues, items)`."""
     together = (sources.T @ items).tocoo()
     kept = (together.data >= _LEAST_DIALOGUES) & (together.row != together.col)
     rows, columns, counts = together.row[kept], together.col[kept], together.data[kept]
-    expected = sources.sum(axis=0)[rows] * items.sum(axis=0)[columns] / max(1, sources.shape[0])
-    strengths = np.log((counts + _SHRINKAGE) / (expected + _SHRINKAGE))
-    return _strongest(sparse.coo_array((strengths, (rows, columns)), together.shape), _CO_MENTIONS)
+    of_source = sources.sum(axis=0)[rows]
+    expected = of_source * items.sum(axis=0)[columns] / sources.shape[0]
+    strengths = {
+        Evidence.LIFT: np.log((counts + _SHRINKAGE) / (expected + _SHRINKAGE)),
+        Evidence.CHANCE: _SCALE * counts / (of_source + _SHRINKAGE),
+    }
+    return {
+        kind: _strongest(sparse.coo_array((values, (rows, columns)), together.shape), _CO_MENTIONS)
+        for kind, values in strengths.items()
+    }
 
 
 def _similar_items(features: sparse.csr_array) -> sparse.coo_array:

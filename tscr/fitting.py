@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from .hardware import mixed_precision
+from .hardware import precision
 from .recipe import Recipe
 from .task import Samples, as_tensors
 
@@ -39,7 +39,7 @@ def fit(model: nn.Module, samples: Samples, recipe: Recipe, accelerator: Acceler
         batches = np.array_split(order.permutation(len(samples)), steps)
         for rows in tqdm(batches, desc="Steps", leave=False, disable=None if accelerator.is_main_process else True):
             batch = samples[rows[accelerator.process_index :: accelerator.num_processes].tolist()]
-            with mixed_precision(accelerator, recipe.mixed_precision):
+            with precision(accelerator.device, recipe.mixed_precision):
                 loss = student(**as_tensors(batch, accelerator.device)).loss
             accelerator.backward(loss)
             accelerator.clip_grad_norm_(weights, recipe.max_grad_norm)

@@ -14,26 +14,15 @@ from torch.nn import functional as F
 from modeling_tscr import Graph
 
 from .cache import store
-from .recipe import Recipe
-from .task import Setting
+from .recipe import ClozeRecipe
 
 logger = logging.getLogger(__name__)
 
 
-def graph_seeds(setting: Setting, recipe: Recipe) -> tuple[Tensor | None, dict[str, float]]:
-    """`(nodes, width)` vectors, if the recipe wants them, and how well they predict held-out links."""
-    if not recipe.graph_seeding:
-        return None, {}
-    with setting.accelerator.main_process_first():
-        return cached_seeds(
-            setting.corpus.graph, recipe, setting.seed, setting.accelerator.device, setting.cache / "rgcn"
-        )
-
-
-def cached_seeds(
-    graph: Graph, recipe: Recipe, seed: int, device: torch.device, cache: Path
+def graph_seeds(
+    graph: Graph, recipe: ClozeRecipe, seed: int, device: torch.device, cache: Path
 ) -> tuple[Tensor, dict[str, float]]:
-    """Vectors of length `seed_norm`, or zero where the graph says nothing, with their report."""
+    """`(nodes, width)` vectors, zero where the graph says nothing, and how well they predict held-out links."""
     settings = {
         "width": recipe.hidden_size,
         "steps": recipe.rgcn_steps,

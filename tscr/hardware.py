@@ -1,6 +1,7 @@
 """Fits a run to the machine: processes, threads and precision."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 
 import joblib
 import torch
@@ -24,10 +25,13 @@ def start_accelerator(threads: int | None = None) -> Accelerator:
     return accelerator
 
 
-def mixed_precision(accelerator: Accelerator, wanted: bool) -> torch.autocast:
-    """A context in which bfloat16 is used, if it is wanted and native. Emulated, it is slower than float32."""
-    if accelerator.device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.autocast("cuda", torch.bfloat16, enabled=wanted and native)
-    native = accelerator.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast("cpu", torch.bfloat16, enabled=wanted and native)
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device has instructions for it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def precision(device: torch.device, mixed: bool) -> AbstractContextManager[object]:
+    """A context that uses bfloat16 if that is wanted and pays."""
+    return torch.autocast(device.type, torch.bfloat16) if mixed and has_bfloat16(device) else nullcontext()

@@ -18,7 +18,7 @@ def rank_of(scores: np.ndarray, targets: Sequence[int], excluded: Sequence[int] 
     return [int(len(scores) - len(left_out) - count) for count in beaten]
 
 
-def summarise(ranks: Sequence[float], cutoffs: Sequence[int] = CUTOFFS) -> dict[str, float]:
+def summarise(ranks: Sequence[float] | np.ndarray, cutoffs: Sequence[int] = CUTOFFS) -> dict[str, float]:
     """Means over the targets of [rank <= k], 1 / rank, and [rank <= k] / log2(1 + rank).
 
     >>> summarise([1, 3, 4, float("inf")], cutoffs=[3])

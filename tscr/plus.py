@@ -13,7 +13,6 @@ from modeling_tscr.tokenization_plus import sentences_of
 
 from .blending import fit_blend
 from .evidence_tables import EvidenceCounter, fold_of
-from .graph_seeds import graph_seeds
 from .item_facts import catalogue_words, item_features
 from .recipe import PlusRecipe
 from .sentence_cache import load_encoder
@@ -47,7 +46,7 @@ class PlusTask:
         if not recipe.item_features:
             self._features = self._features[:, :0]
         self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, recipe)
-        self._seeds, self.link_prediction = graph_seeds(setting, recipe)
+        self.link_prediction: dict[str, float] = {}
         self._text = None
         if encoder:
             said = ([turn.reading.sentence for turns in split for turn in turns] for split in self._dialogues.values())
@@ -88,9 +87,6 @@ class PlusTask:
         model.evidence = self._counter.table(self._joined(splits))
         if self._text:
             model.items.text[:] = self._text.items
-        if self._seeds is not None:
-            with torch.no_grad():
-                model.items.id_embeddings.weight[:] = self._seeds[: config.num_items]
         return model
 
     def samples(self, splits: Sequence[str]) -> "_Samples":

@@ -35,11 +35,6 @@ class Recipe:
     patience: int = _setting("stop after this many epochs without a better validation score", 1)
     refit: bool = _setting("train again on training plus validation data, for the chosen number of epochs")
 
-    graph_seeding: bool = _setting("seed the entity embeddings with R-GCN vectors")
-    seed_norm: float = _setting("length of each seed vector")
-    rgcn_steps: int = _setting("steps of link prediction", 1)
-    rgcn_learning_rate: float = _setting("Adam's learning rate for the R-GCN")
-
     def __post_init__(self) -> None:
         for setting in fields(self):
             value, least, most = getattr(self, setting.name), setting.metadata["least"], setting.metadata["most"]
@@ -60,6 +55,11 @@ class ClozeRecipe(Recipe):
     mask_proportion: float = _setting("chance that an item is masked", 0, 1)
     crop_proportion: float = _setting("chance that a sample stops at a random item, like a chat in progress", 0, 1)
     own_message: bool = _setting("let a last-item sample see what precedes the item in its own message")
+
+    graph_seeding: bool = _setting("seed the entity embeddings with R-GCN vectors")
+    seed_norm: float = _setting("length of each seed vector")
+    rgcn_steps: int = _setting("steps of link prediction", 1)
+    rgcn_learning_rate: float = _setting("Adam's learning rate for the R-GCN")
 
     graph_paths: bool = _setting("also train on sequences filled in with A* paths")
     max_hops: int = _setting("the longest path, in edges; 0 for no limit")

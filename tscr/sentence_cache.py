@@ -19,6 +19,7 @@ from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.sentences import encode_sentences
 
 from .cache import store
+from .hardware import has_bfloat16, precision
 
 _MOST_PIECES = 96
 _SHARD = 8192
@@ -38,11 +39,12 @@ def load_encoder(name: str) -> tuple[PreTrainedModel, str]:
 
 
 def sentence_vectors(
-    texts: Sequence[str], encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, precision: torch.autocast, cache: Path
+    texts: Sequence[str], encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, mixed: bool, cache: Path
 ) -> Tensor:
     """`(texts, width)` vectors in float16. An interrupted run keeps the shards that it finished."""
     assert tokenizer.sentence_tokenizer
-    identity = hashlib.sha256(json.dumps([tokenizer.sentence_tokenizer.to_str(), precision._enabled]).encode())
+    mixed = mixed and has_bfloat16(encoder.device)
+    identity = hashlib.sha256(json.dumps([tokenizer.sentence_tokenizer.to_str(), mixed]).encode())
     for weight in encoder.state_dict().values():
         identity.update(weight.cpu().numpy().tobytes())
     folder = cache / identity.hexdigest()[:32]
@@ -59,7 +61,7 @@ def sentence_vectors(
     for start in trange(0, len(missing), _SHARD, desc="Encoding text", leave=False, disable=None):
         chunk = missing[start : start + _SHARD]
         ids = torch.from_numpy(tokenizer.spell([texts[row] for row in chunk])).to(encoder.device)
-        with torch.no_grad(), precision:
+        with torch.no_grad(), precision(encoder.device, mixed):
             vectors[chunk] = encode_sentences(encoder, ids).half().cpu()
         keys = np.array([_key(texts[row]) for row in chunk])
         name = hashlib.sha256(keys.tobytes()).hexdigest()[:32]

@@ -9,7 +9,6 @@ from transformers import PreTrainedModel
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.sentences import SentenceEncoder
 
-from .hardware import mixed_precision
 from .item_facts import item_texts
 from .sentence_cache import sentence_vectors
 from .task import Setting
@@ -35,15 +34,14 @@ class TextSpace:
         training: Sequence[str],
         validation: Sequence[str],
         setting: Setting,
-        half_precision: bool,
+        mixed: bool,
     ) -> None:
         accelerator = setting.accelerator
         passages = item_texts(tokenizer.catalogue, tokenizer.graph)
         self._rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
-        precision = mixed_precision(accelerator, half_precision)
         with accelerator.main_process_first():
             encoder.to(accelerator.device)
-            vectors = sentence_vectors(list(self._rows), encoder, tokenizer, precision, setting.cache / "sentences")
+            vectors = sentence_vectors(list(self._rows), encoder, tokenizer, mixed, setting.cache / "sentences")
 
         items = vectors[[self._rows[text] for text in passages]].float()
         said = vectors[[self._rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()

@@ -18,7 +18,7 @@ from modeling_tscr import RecommendationPipeline
 from modeling_tscr.base_model import TSCRPreTrainedModel
 
 from . import PROTOCOLS
-from .baselines import popularity
+from .baselines import count_mentions
 from .checkpoint import save_checkpoint, save_run
 from .cloze import ClozeTask
 from .evaluation import evaluate_split, result, score_cases
@@ -47,8 +47,8 @@ def run_training(
     logger.info("%s: %s dialogues, %s items. %s", corpus.name, sizes, f"{len(corpus.catalogue):,}", corpus.note)
     tokenizer = fit_tokenizer(corpus, recipe.max_length)
     cases = build_cases(corpus.dialogues["validation"], tokenizer, "standard")
-    popular = popularity([corpus.dialogues["train"]], tokenizer)
-    for split, found in (("training", popular.any()), ("validation", cases)):
+    counts = count_mentions([corpus.dialogues["train"]], tokenizer)
+    for split, found in (("training", counts.offered.any()), ("validation", cases)):
         if not found:
             raise ValueError(
                 f"{corpus.name}: no assistant's reply in the {split} dialogues names an item of the catalogue. "
@@ -68,12 +68,12 @@ def run_training(
         "dataset": corpus.name,
         "note": corpus.note,
         "model": model.config.model_type,
-        "recipe": asdict(recipe),
+        "recipe": {name: _without_folders(value) for name, value in asdict(recipe).items()},
         "seed": seed,
         "link_prediction": task.link_prediction,
         "history": history,
         "epochs": epochs,
-        "results": [result(corpus, "validation", "standard", cases, task.settle(model), popular)],
+        "results": [result(corpus, "validation", "standard", cases, task.settle(model), counts)],
     }
     if recipe.refit:
         model, losses = start(["train", "validation"])
@@ -90,6 +90,11 @@ def run_training(
             save_run(run, output_dir)
     accelerator.wait_for_everyone()
     return run
+
+
+def _without_folders(value: Any) -> Any:
+    """A checkpoint may be published, so a setting that is a local path is recorded by its last part alone."""
+    return Path(value).name if isinstance(value, str) and Path(value).exists() else value
 
 
 def _task(setting: Setting, recipe: Recipe) -> Task[Any]:
@@ -113,11 +118,8 @@ def _stop_early(
         logger.info("Epoch %d: loss %.3f, validation Recall@10 %.3f, Recall@50 %.3f", epoch, loss, *recalls)
         # A sum is steadier than any one of its parts.
         if (merit := sum(recalls) + metrics["mrr"]) > best_merit:
-            best_merit, best_epoch, best_weights = (
-                merit,
-                epoch,
-                {name: weight.detach().clone() for name, weight in model.named_parameters()},
-            )
+            best_merit, best_epoch = merit, epoch
+            best_weights = {name: weight.detach().clone() for name, weight in model.named_parameters()}
         elif epoch - best_epoch >= recipe.patience:
             break
     model.load_state_dict(best_weights, strict=False)

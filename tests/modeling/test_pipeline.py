@@ -12,7 +12,8 @@ def ids(results):
     return [result["id"] for result in results]
 
 
-def test_without_filters_the_order_and_scores_are_those_of_the_logits(recommend, model, tokenizer):
+def test_without_filters_the_order_and_scores_are_those_of_the_logits(recommend):
+    model, tokenizer = recommend.model, recommend.tokenizer
     probabilities, order = model(**tokenizer(TEXT, return_tensors="pt")).logits[0].softmax(0).sort(descending=True)
     results = recommend(TEXT, top_k=10_000, exclude_mentioned=False, explain=False)
     assert ids(results) == [tokenizer.item_ids[node] for node in order]

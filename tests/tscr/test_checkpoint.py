@@ -34,19 +34,22 @@ def test_logits_are_identical_after_a_round_trip(model, tokenizer, tmp_path):
     assert torch.equal(AutoModel.from_pretrained(tmp_path)(**inputs).logits, expected)
 
 
-@pytest.mark.parametrize("trust", [{}, {"trust_remote_code": True}])
-def test_a_fresh_process_loads_it_after_importing_the_package(checkpoint, python, trust):
+@pytest.mark.parametrize(("name", "trust"), [("checkpoint", {}), ("plus_checkpoint", {"trust_remote_code": True})])
+def test_a_fresh_process_loads_it_after_importing_the_package(request, python, name, trust):
+    checkpoint = request.getfixturevalue(name)
     printed = python("-c", f"import modeling_tscr; trust = {trust}{LOAD}", checkpoint, TEXT)
     assert json.loads(printed) == answers(checkpoint)
 
 
-def test_without_the_package_it_loads_and_can_be_saved_again(checkpoint, python, tmp_path):
-    assert json.loads(python("-c", WITHOUT_PACKAGE + LOAD, checkpoint, TEXT)) == answers(checkpoint)
-    (tmp_path / "saved-again").rename(tmp_path / "copy")
-    assert json.loads(python("-c", WITHOUT_PACKAGE + LOAD, "copy", TEXT)) == answers(checkpoint)
+def test_without_the_package_it_loads_and_can_be_saved_again(any_checkpoint, python, tmp_path):
+    assert json.loads(python("-c", WITHOUT_PACKAGE + LOAD, any_checkpoint, TEXT)) == answers(any_checkpoint)
+    saved = tmp_path / "saved-again"
+    assert {file.name for file in saved.iterdir()} == {file.name for file in any_checkpoint.iterdir()} - {"run.json"}
+    assert json.loads((saved / "config.json").read_text()) == json.loads((any_checkpoint / "config.json").read_text())
+    assert answers(saved) == answers(any_checkpoint)
 
 
-def test_it_holds_only_safetensors_json_and_code_with_a_format_version(checkpoint, sample_dir):
-    assert {file.suffix for file in checkpoint.iterdir()} == {".safetensors", ".json", ".py"}
-    assert json.loads((checkpoint / "config.json").read_text())["format_version"] == 1
-    assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in checkpoint.iterdir())
+def test_it_holds_only_safetensors_json_and_code_with_a_format_version(any_checkpoint, sample_dir):
+    assert {file.suffix for file in any_checkpoint.iterdir()} == {".safetensors", ".json", ".py"}
+    assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 1
+    assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in any_checkpoint.iterdir())

@@ -30,6 +30,8 @@ def test_recommend_prints_a_line_for_each_item(checkpoint, capsys):
         ("train --recipe nope", "Unknown recipe 'nope'"),
         ("train --dataset nope", "Unknown dataset 'nope'"),
         ("train --data_dir missing", "not a folder"),
+        ("train --recipe tscr --no-blend", "has no setting 'blend'"),
+        ("train --data_dir {data} --sentence_encoder {data}", "Cannot load the sentence encoder"),
         ("train --hidden_size 15", "multiple of heads"),
         ("train --output_dir {checkpoint}", "is not empty"),
         ("train --output_dir {checkpoint}/config.json", "Cannot write"),
@@ -70,7 +72,7 @@ def test_help_imports_no_torch(python):
 def test_the_commands_work_from_a_wheel_outside_the_checkout(python, root, tmp_path):
     python("-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site", root)
     commands = [
-        ["train", "--output_dir", "run", "--max_epochs", "1", "--rgcn_steps", "2"],
+        ["train", "--output_dir", "run", "--max_epochs", "1"],
         ["evaluate", "run"],
         ["recommend", "run", "a western"],
     ]

@@ -78,5 +78,6 @@ def test_the_baselines_count_training_mentions_and_copy_the_newest_item(recommen
     splits = {"train": dialogue(["@7", "@8 @8", "@7 or @2"]), "validation": dialogue(["@2, @7"])}
     splits["test"] = dialogue(["Hi", "@4 and @5", "@5, @4, @2, @8"])
     (result,) = evaluate_split(recommend, replace(corpus, dialogues=splits), "test", ["standard"])
+    assert result["rare"]["targets"] == 4
     assert result["baselines"]["popularity"]["mrr"] == pytest.approx((1 / 2 + 3 / 300) / 4)
     assert result["baselines"]["copy-last"]["mrr"] == pytest.approx((1 + 1 / 2 + 2 / 300) / 4)

@@ -4,7 +4,7 @@ import torch
 
 from modeling_tscr import Graph
 from tscr import rgcn
-from tscr.graph_seeds import cached_seeds
+from tscr.graph_seeds import graph_seeds
 from tscr.recipe import load_recipe
 
 CPU = torch.device("cpu")
@@ -40,7 +40,7 @@ def test_seeds_have_the_stated_length_and_are_cached_by_content(tmp_path, monkey
     monkeypatch.setattr(rgcn, "pretrain", lambda *arguments: calls.append(1) or pretrain(*arguments))
 
     def seeds(graph, seed=0):
-        return cached_seeds(graph, recipe, seed, CPU, tmp_path)[0]
+        return graph_seeds(graph, recipe, seed, CPU, tmp_path)[0]
 
     first = seeds(clusters())
     assert first.norm(dim=1).tolist() == pytest.approx([0.5] * 120 + [0] + [0.5] * 61)

@@ -3,7 +3,6 @@ import shutil
 import socket
 
 import pytest
-from safetensors.torch import load_file
 
 from tscr.checkpoint import load_pipeline
 from tscr.cli import main
@@ -19,19 +18,21 @@ def weights(folder):
 
 
 @pytest.mark.parametrize("recipe", recipe_names())
-def test_every_recipe_trains_and_scores_each_protocol(train, recipe):
-    results = record(train("--recipe", recipe))["results"]
+def test_every_recipe_trains_and_scores_each_protocol(train, encoder_dir, recipe):
+    quicker = {"tscrkg-plus": [], "tscrkg-plus-text": ["--sentence_encoder", encoder_dir]}
+    results = record(train("--recipe", recipe, *quicker.get(recipe, ["--rgcn_steps", 5])))["results"]
     assert [(result["split"], result["protocol"]) for result in results] == [
         ("validation", "standard"),
         *(("test", protocol) for protocol in ("standard", "new", "paper", "both-speakers")),
     ]
 
 
-def test_a_seeded_launch_repeats_exactly_with_a_cold_cache(checkpoint, train, python, root, quick_arguments, tmp_path):
-    options = [*quick_arguments, "--recipe", "tscrkg", "--output_dir", "again", "--cache_dir", "cold"]
+@pytest.mark.parametrize("recipe", [["tscrkg", "--rgcn_steps", "5"], ["tscrkg-plus"]])
+def test_a_seeded_launch_repeats_exactly_with_a_cold_cache(train, python, root, quick_arguments, tmp_path, recipe):
+    options = [*quick_arguments, "--recipe", *recipe, "--output_dir", "again", "--cache_dir", "cold"]
     python("-m", "accelerate.commands.launch", "--cpu", root / "train.py", *options)
-    assert weights(tmp_path / "again") == weights(checkpoint)
-    assert weights(train("--recipe", "tscrkg", "--seed", 1)) != weights(checkpoint)
+    assert weights(tmp_path / "again") == weights(train("--recipe", *recipe))
+    assert weights(tmp_path / "again") != weights(train("--recipe", *recipe, "--seed", 1))
 
 
 def test_two_cpu_processes_write_one_checkpoint(python, root, quick_arguments, tmp_path):
@@ -54,21 +55,23 @@ def test_early_stopping_keeps_the_best_epoch_and_without_a_refit_leaves_the_test
     assert result["mrr"] == pytest.approx(run["history"][run["epochs"] - 1]["mrr"])
 
 
-def test_the_test_split_has_no_say_in_the_checkpoint(checkpoint, train, sample_dir, tmp_path):
+@pytest.mark.parametrize("recipe", [["tscrkg", "--rgcn_steps", "5"], ["tscrkg-plus"]])
+def test_the_test_split_has_no_say_in_the_checkpoint(train, sample_dir, tmp_path, recipe):
     shutil.copytree(sample_dir, tmp_path, dirs_exist_ok=True)
     lines = (sample_dir / "dialogues.jsonl").read_text().splitlines(keepends=True)
     (tmp_path / "dialogues.jsonl").write_text("".join(lines[:270] + [lines[-1]] * 30))
-    other = train("--recipe", "tscrkg", "--data_dir", tmp_path)
-    assert weights(other) == weights(checkpoint)
-    assert (other / "lexicon.json").read_bytes() == (checkpoint / "lexicon.json").read_bytes()
+    original, other = train("--recipe", *recipe), train("--recipe", *recipe, "--data_dir", tmp_path)
+    for file in original.iterdir():
+        assert file.name == "run.json" or file.read_bytes() == (other / file.name).read_bytes()
 
 
-def test_a_catalogue_with_no_graph_still_trains(train, sample_dir, corpus, tmp_path):
-    shutil.copy(sample_dir / "dialogues.jsonl", tmp_path)
-    (tmp_path / "items.csv").write_text("id;title\n" + "".join(f"{i.id};{i.title}\n" for i in corpus.catalogue))
-    folder = train("--recipe", "tscrkg", "--data_dir", tmp_path)
-    assert record(folder)["link_prediction"] == {}
-    assert load_file(folder / "model.safetensors")["entity_embeddings.weight"].shape == (302, 16)
+@pytest.mark.parametrize("recipe", ["tscrkg", "tscrkg-plus"])
+def test_three_dialogues_and_two_items_with_no_graph_still_train(train, tmp_path, recipe):
+    messages = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Try @b"}]
+    (tmp_path / "dialogues.jsonl").write_text((json.dumps({"messages": messages}) + "\n") * 3)
+    (tmp_path / "items.csv").write_text("id,title\na,Anvil\nb,Bucket\n")
+    folder = train("--recipe", recipe, "--data_dir", tmp_path)
+    assert [item["id"] for item in load_pipeline(str(folder))("Hello")] == ["b", "a"]
 
 
 def test_the_sample_teaches_sensible_answers_and_no_accuracy_is_printed(tmp_path, capsys):

@@ -1,0 +1,130 @@
+import json
+import shutil
+from dataclasses import fields
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from datasets_scripts.chats import ReadTurn, chat_samples
+from modeling_tscr import Graph, Item, Lexicon, TSCRPlusTokenizer
+from modeling_tscr.blend import FEATURES
+from modeling_tscr.tokenization_plus import Kind, Reading
+from tscr import sentence_cache
+from tscr.blending import fit_blend
+from tscr.checkpoint import load_pipeline
+from tscr.evaluation import model_scores, score_cases
+from tscr.evidence_tables import EvidenceCounter, fold_of
+from tscr.protocols import build_cases
+from tscr.recipe import PlusRecipe, Recipe, load_recipe
+
+CATALOGUE = tuple(Item(str(number), f"Item{number}") for number in range(6))
+NO_GRAPH = Graph.from_triples(6, [])
+
+
+def naming(*items, role="assistant"):
+    return ReadTurn(role, Reading([], [(item, False, []) for item in items], ""), list(items))
+
+
+def entries(table, fold):
+    found = table.lookup(torch.full((6,), fold), torch.arange(6))
+    return {(node, item): strength for node, item, _, strength in zip(*(x.tolist() for x in found), strict=True)}
+
+
+def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
+    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, load_recipe("tscrkg-plus"))
+    dialogues = [[naming(number % 3, number % 3 + 3)] for number in range(100)]
+    changed = [*dialogues[:50], [naming(0, 3), naming(1, 4)], *dialogues[51:]]
+    before, after, fold = counter.table(dialogues), counter.table(changed), fold_of(100)[50]
+    assert entries(before, fold) == entries(after, fold) != {}
+    assert torch.equal(before.popularity[fold], after.popularity[fold])
+    assert entries(before, 0) != entries(after, 0)
+
+
+def test_a_pair_from_a_single_dialogue_leaves_no_evidence():
+    dialogues = [[naming(0, 1)], [naming(0, 1)], [naming(2, 3)], *[[naming(4)]] * 30]
+    table = EvidenceCounter(CATALOGUE, NO_GRAPH, load_recipe("tscrkg-plus")).table(dialogues)
+    assert entries(table, 0).keys() == {(0, 1), (1, 0)}
+
+
+@given(st.lists(st.tuples(st.lists(st.integers(0, 5), unique=True), st.booleans()), max_size=30), st.integers(4, 40))
+def test_every_target_of_a_long_dialogue_is_asked_once_within_the_length_limit(messages, limit):
+    tokenizer = TSCRPlusTokenizer(CATALOGUE, NO_GRAPH, Lexicon(), [], {}, model_max_length=limit)
+    turns = [naming(*items, role="user" if by_user else "assistant") for items, by_user in messages]
+    asked = []
+    for tokens, targets in chat_samples(turns, tokenizer, user_weight=0.5, later_weight=0):
+        queries = [token for token in tokens if token.type // 2 == Kind.QUERY]
+        assert len(queries) < len(tokens) <= limit
+        asked += [(queries[query].message, item, weight) for query, item, weight in targets]
+    assert asked == [
+        (index, item, 0.5 if by_user else 1)
+        for index, (items, by_user) in enumerate(messages)
+        if index
+        for item in items
+    ]
+
+
+@pytest.mark.parametrize("informative", [True, False])
+def test_the_blend_is_kept_only_if_it_helps_on_dialogues_it_was_not_fitted_on(informative):
+    generator = torch.Generator().manual_seed(0)
+    features = torch.randn(600, 10, FEATURES, generator=generator)
+    features[..., 0] = -np.log(10)
+    targets = features[..., 3].argmax(dim=1) if informative else torch.randint(10, (600,), generator=generator)
+    blend, scores = fit_blend(features, torch.eye(10)[targets], torch.arange(600) // 2, seed=0)
+    assert (blend is not None) == informative
+    assert ((scores.argmax(dim=1) == targets).float().mean() > 0.7) == informative
+
+
+def test_a_name_and_an_address_from_one_dialogue_are_nowhere_in_the_checkpoint(
+    train, sample_dir, encoder_dir, tmp_path
+):
+    shutil.copytree(sample_dir, tmp_path, dirs_exist_ok=True)
+    secret = [{"role": "user", "content": "I am Zorbulax, zorbulax@quuxmail.example"}] * 9
+    planted = json.dumps({"messages": [*secret, {"role": "assistant", "content": "Zorbulax, try @1"}]}) + "\n"
+    (tmp_path / "dialogues.jsonl").write_text(planted * 6 + (sample_dir / "dialogues.jsonl").read_text())
+    folder = train("--data_dir", tmp_path, "--sentence_encoder", encoder_dir)
+    stored = b"".join(file.read_bytes() for file in folder.iterdir()).lower()
+    assert b"favourite" in stored
+    assert b"zorbulax" not in stored and b"quuxmail" not in stored
+
+
+def test_an_item_that_no_dialogue_names_is_ranked_by_its_facts(train, sample_dir, tmp_path):
+    shutil.copytree(sample_dir, tmp_path, dirs_exist_ok=True)
+    with (tmp_path / "items.csv").open("a") as file:
+        file.write("x,Qwerty,horror,James Wan,Patrick Wilson\ny,Asdfgh,comedy,Adam McKay,Will Ferrell\n")
+    recommend = load_pipeline(str(train("--data_dir", tmp_path)))
+    for text, best in [("I loved Insidious", "x"), ("I loved Step Brothers", "y")]:
+        assert recommend(text, candidates=["x", "y"])[0]["id"] == best
+
+
+@pytest.mark.parametrize("part", [f.name for f in fields(PlusRecipe)[len(fields(Recipe)) :] if f.type is bool])
+def test_each_part_can_be_switched_off(train, part):
+    recommend = load_pipeline(str(train(f"--no-{part}", "--no-refit", "--max_epochs", 1)))
+    assert sum(item["score"] for item in recommend("no Alien", top_k=300, exclude_mentioned=False)) == pytest.approx(1)
+
+
+def test_each_text_is_encoded_once_and_a_damaged_shard_again(text_checkpoint, encoder_dir, tmp_path, monkeypatch):
+    encoder, tokenizer = sentence_cache.load_encoder(str(encoder_dir))[0], load_pipeline(str(text_checkpoint)).tokenizer
+    encoded, encode = [], sentence_cache.encode_sentences
+    monkeypatch.setattr(sentence_cache, "encode_sentences", lambda *args: encoded.append(len(args[1])) or encode(*args))
+
+    def vectors(*texts):
+        return sentence_cache.sentence_vectors(texts, encoder, tokenizer, False, tmp_path)
+
+    first = vectors("one", "two")
+    assert torch.equal(vectors("two", "three", "one")[[2, 0]], first)
+    assert encoded == [2, 1]
+    for file in tmp_path.glob("*/*.safetensors"):
+        file.write_bytes(b"half")
+    assert torch.equal(vectors("one", "two"), first)
+    assert encoded == [2, 1, 2]
+
+
+def test_a_live_chat_gets_the_sentence_vectors_that_training_used(train, encoder_dir, corpus):
+    folder = train("--sentence_encoder", encoder_dir, "--no-refit", "--no-blend", "--no-mixed_precision")
+    recommend = load_pipeline(str(folder))
+    cases = build_cases(corpus.dialogues["validation"], recommend.tokenizer, "standard")
+    (recorded,) = json.loads((folder / "run.json").read_text())["results"]
+    assert score_cases(cases, model_scores(recommend, cases))["mrr"] == pytest.approx(recorded["mrr"], abs=1e-3)
