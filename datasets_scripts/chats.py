@@ -54,12 +54,12 @@ def read_dialogues(split: Dataset, tokenizer: TSCRPlusTokenizer) -> list[list[Re
     return dialogues
 
 
-def common_words(dialogues: Iterable[list[ReadTurn]]) -> list[str]:
-    """The words and word pairs that many different dialogues use, commonest first."""
+def common_words(dialogues: Iterable[list[ReadTurn]]) -> dict[str, float]:
+    """The words and word pairs that many different dialogues use, with their share of them, commonest first."""
     distinct = {frozenset(word for turn in turns for word in turn.reading.words) for turns in dialogues}
     counts = Counter(word for words in distinct for word in words)
     common = sorted((-count, word) for word, count in counts.items() if count >= LEAST_DIALOGUES)
-    return [word for _, word in common[:_MOST_WORDS]]
+    return {word: counts[word] / len(distinct) for _, word in common[:_MOST_WORDS]}
 
 
 def chat_samples(

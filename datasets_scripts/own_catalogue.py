@@ -1,5 +1,6 @@
 """Reads the catalogue and graph of an own-data folder: `items.csv` and an optional `graph.tsv`."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -46,12 +47,16 @@ def _values(cell: str) -> list[str]:
 
 
 def _merge_spellings(triples: list[Triple]) -> Iterator[Triple]:
-    """Names that differ only in letter case are one entity or relation, spelt as it first appears."""
+    """Names that differ only in letter case or Unicode form are one entity or relation, spelt as it first appears."""
     entities: dict[str, str] = {}
     relations: dict[str, str] = {}
 
     def spelt(end: int | str) -> int | str:
-        return end if isinstance(end, int) else entities.setdefault(end.casefold(), end)
+        return end if isinstance(end, int) else entities.setdefault(_key(end), end)
 
     for head, relation, tail in triples:
-        yield spelt(head), relations.setdefault(relation.casefold(), relation), spelt(tail)
+        yield spelt(head), relations.setdefault(_key(relation), relation), spelt(tail)
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -1,6 +1,7 @@
 """What the models have in common: their base class, their output, and how they score a catalogue."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from torch import Tensor
 from torch.nn import functional as F
@@ -31,7 +32,7 @@ class TSCRPreTrainedModel(PreTrainedModel):
 
     config: TSCRConfig
     base_model_prefix = "tscr"
-    _auto_class = "AutoModel"
+    _auto_class: Any = "AutoModel"
 
 
 def with_spare_rows(rows: Tensor) -> Tensor:

@@ -17,6 +17,7 @@ class Evidence(IntEnum):
     CHANCE = 1  # how likely it is there
     GRAPH = 2  # an edge between them, or neighbours that they share
     TITLE = 3  # words that their titles share
+    WORD = 4  # the node is a word, which the item's title or description has
 
 
 class Entries(NamedTuple):
@@ -28,8 +29,19 @@ class Entries(NamedTuple):
     strengths: Tensor
 
 
+def spread(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+    """Ranges laid end to end: which range each index is from, and the index.
+
+    >>> spread(torch.tensor([5, 0, 2]), torch.tensor([2, 0, 1]))
+    (tensor([0, 0, 2]), tensor([5, 6, 2]))
+    """
+    owners = torch.repeat_interleave(counts)
+    shifts = (starts - counts.cumsum(0) + counts).index_select(0, owners)
+    return owners, torch.arange(len(owners), device=owners.device) + shifts
+
+
 class EvidenceTable(nn.Module):
-    """A sparse matrix from nodes to items, each entry with a kind and a strength, and the items' popularity.
+    """A sparse matrix from nodes and words to items, each entry with a kind and a strength, and the items' popularity.
 
     Fold 0 is counted on all the dialogues, and is the only one saved. In training, each further fold is
     counted without one stretch of them, so that no dialogue is scored on evidence that it gave itself.
@@ -55,10 +67,7 @@ class EvidenceTable(nn.Module):
 
     def lookup(self, folds: Tensor, nodes: Tensor) -> Entries:
         first = self.starts[folds, nodes]
-        counts = self.starts[folds, nodes + 1] - first
-        owners = torch.repeat_interleave(counts)
-        shift = (first - counts.cumsum(0) + counts).index_select(0, owners)
-        entries = torch.arange(len(owners), device=owners.device) + shift
+        owners, entries = spread(first, self.starts[folds, nodes + 1] - first)
         return Entries(owners, *(x.index_select(0, entries) for x in (self.items, self.kinds, self.strengths)))
 
     def keep_first_fold(self) -> None:

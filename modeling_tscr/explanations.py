@@ -36,8 +36,7 @@ class Explainer:
                 shared = around.keys() & self._edges.get(source, {}).keys()
                 options += [(len(self._edges[via]), 2, age, via) for via in shared]
         if not options:
-            because = "suggested by the training chats" if mentioned else "a likely pick when nothing is named"
-            return {"because": because, "path": []}
+            return {"because": "predicted from the chat as a whole", "path": []}
 
         _, hops, age, via = min(options)
         edge = around[via]

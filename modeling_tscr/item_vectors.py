@@ -21,7 +21,7 @@ class _BagSum(torch.autograd.Function):
         return _sum(embeddings, bags)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return _sum(gradient.contiguous(), context.transposed), None, None
 
 

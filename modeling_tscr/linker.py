@@ -8,7 +8,7 @@ from .catalogue import Catalogue, Graph
 from .lexicon import Emphasis, Lexicon, Name, collect_names
 from .words import CLAUSE_BREAK, WORD, fold, split_qualifier
 
-_YEAR = re.compile(r" {0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})\b)")
+_YEAR = re.compile(r"[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})\b)")
 _OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "「", "『", "*", "&quot;")
 _CLOSING_QUOTE = re.compile(r"""[.,!?]?(?:["”’'»》」』*]|&quot;)(?![A-Za-z])""")
 _SENTENCE_BREAK = re.compile(r"[.!?\n]")

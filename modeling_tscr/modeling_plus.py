@@ -12,7 +12,7 @@ from .base_model import TSCROutput, TSCRPreTrainedModel, with_spare_rows
 from .blend import CANDIDATES, Blend
 from .chat_encoder import NEVER, ChatBatch, ChatEncoder, Encoded
 from .configuration_plus import TSCRPlusConfig
-from .evidence import POPULARITY_FIGURES, Evidence, EvidenceTable
+from .evidence import POPULARITY_FIGURES, Evidence, EvidenceTable, spread
 from .item_vectors import ItemVectors
 from .sentences import SentenceEncoder
 from .tokenization_plus import Kind
@@ -76,7 +76,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         self.from_sentence = nn.Linear(config.text_size, size, bias=False) if config.text_size else None
         self.encoder = ChatEncoder(config, outputs=_TEXT_PULL + 1)
         self.head = nn.Linear(size, size)
-        self.evidence = EvidenceTable(config.vocab_size, config.num_items, config.num_evidence)
+        self.evidence = EvidenceTable(config.vocab_size + config.num_words, config.num_items, config.num_evidence)
         self.prior = nn.Sequential(nn.Linear(POPULARITY_FIGURES, 8), nn.GELU(), nn.Linear(8, 1, bias=False))
         self.direct_prior = nn.Linear(POPULARITY_FIGURES, 1, bias=False)
         self.blend = Blend() if config.blend else None
@@ -141,9 +141,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
 
         # Only the products with the whole catalogue have shapes steady enough for bfloat16 to pay on a CPU.
         with torch.autocast("cpu", enabled=False):
-            content = self._content(
-                batch, items, word_counts.flatten()[batch.packing.tokens], word_ids, sentence_vectors
-            )
+            counts = word_counts.flatten()[batch.packing.tokens]
+            content = self._content(batch, items, counts, word_ids, sentence_vectors)
             encoded = self.encoder(content, batch)
             similarities = [(self._wish(batch, encoded, content, items), items)]
             if sentence_vectors is not None:
@@ -152,7 +151,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             priors = self.prior(figures) + self.direct_prior(figures) + _STARTING_POPULARITY_WEIGHT * figures[..., :1]
             factors = [*similarities, (F.one_hot(folds, len(priors)).to(items.dtype), priors.squeeze(2).T)]
             left, right = (torch.cat(side, dim=1) for side in zip(*factors, strict=True))
-            evidence = self._evidence(batch, encoded, folds)
+            evidence = self._evidence(batch, encoded, folds, counts, word_ids)
         scores = F.linear(with_spare_rows(left), right)[: len(left)]
 
         # The gate: a mentioned item leaves the choice among the new ones, and competes with that choice as a whole.
@@ -232,11 +231,19 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         text[batch.kinds == Kind.MESSAGE] = sentences.to(text.dtype)
         return batch.per_query(encoded.shares * (1 + encoded.verdicts[:, _TEXT_PULL, None]) * batch.of_sources(text))
 
-    def _evidence(self, batch: ChatBatch, encoded: Encoded, folds: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _evidence(
+        self, batch: ChatBatch, encoded: Encoded, folds: Tensor, counts: Tensor, word_ids: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         disliked = batch.of_sources(batch.kinds) == Kind.DISLIKE
         verdicts = encoded.verdicts[:, : len(Evidence)]
         weights = torch.where(disliked[:, None], -_AVERSION - F.softplus(verdicts), encoded.shares * (1 + verdicts))
-        pairs, items, kinds, strengths = self.evidence.lookup(folds[batch.pair_query], batch.of_sources(batch.nodes))
+        # A mention is looked up by its node, and a message by each of its words.
+        heard = counts * (batch.kinds == Kind.MESSAGE)
+        pairs, words = spread(batch.of_sources(counts.cumsum(0) - counts), batch.of_sources(heard))
+        pairs = torch.cat([torch.arange(len(disliked), device=pairs.device), pairs])
+        nodes = torch.cat([batch.of_sources(batch.nodes), self.config.vocab_size + word_ids.index_select(0, words)])
+        owners, items, kinds, strengths = self.evidence.lookup(folds[batch.pair_query].index_select(0, pairs), nodes)
+        pairs = pairs.index_select(0, owners)
         weighted = weights.flatten().index_select(0, pairs * len(Evidence) + kinds) * strengths
         cells = (batch.pair_query * self.config.num_items).index_select(0, pairs) + items
         return cells, kinds, torch.where(disliked.index_select(0, pairs), -strengths, strengths), weighted

@@ -24,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("tscr").setLevel(logging.INFO)
     try:
         if result := args.run(args):
-            print(printable(result))
+            encoding = sys.stdout.encoding or "utf-8"
+            print(printable(result).encode(encoding, "backslashreplace").decode(encoding))
     except ModuleNotFoundError as error:
         if error.name not in _TRAINING_MODULES:
             raise

@@ -1,6 +1,6 @@
 """Counts the neighbour evidence. Every node keeps only its strongest items, so a table grows with the catalogue."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from modeling_tscr import Graph
 from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.evidence import Evidence, EvidenceTable
 
-from .item_facts import bags, incidence, neighbours, rarity_weighted, title_words
+from .item_facts import bags, description_words, incidence, neighbours, rarity_weighted, title_words
 from .recipe import PlusRecipe
 
 _FOLDS = 10
@@ -23,6 +23,8 @@ _LEAST_DIALOGUES = 2
 _CO_MENTIONS = 128
 _SIMILAR = 32
 _HUB = 100
+# A word in this share of the items or of the dialogues tells nothing.
+_COMMON_WORD = 0.05
 _SHRINKAGE = 2.0
 # Brings a chance or a cosine to about the size of a log lift.
 _SCALE = 3.0
@@ -36,19 +38,30 @@ def fold_of(count: int) -> np.ndarray:
 class EvidenceCounter:
     """Builds evidence tables from the catalogue and any list of dialogues, oldest first."""
 
-    def __init__(self, catalogue: Catalogue, graph: Graph, recipe: PlusRecipe) -> None:
-        self._recipe, self._shape = recipe, (graph.num_nodes + 2, graph.num_items)
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        graph: Graph,
+        words: Mapping[str, int],
+        spoken: Mapping[str, float],
+        recipe: PlusRecipe,
+    ) -> None:
+        self._recipe, self._shape = recipe, (graph.num_nodes + 2 + len(words), graph.num_items)
         self._fixed: dict[Evidence, sparse.coo_array] = {}
+        if recipe.word_match:
+            self._fixed[Evidence.WORD] = sparse.vstack(
+                [sparse.coo_array((graph.num_nodes + 2, graph.num_items)), _word_matches(catalogue, words, spoken)]
+            ).tocoo()
         if recipe.graph_links:
             links = neighbours(graph)
             titles = title_words(catalogue)
-            words = sorted({word for title in titles for word in title if word[0] != "("})
+            in_titles = sorted({word for title in titles for word in title if word[0] != "("})
             named = links.T.tocsr()
             named = named * (_SCALE / np.log2(7 + named.sum(axis=1)))[:, None]
             similar = _SCALE * _similar_items(links)
             similar.resize(named.shape)
             self._fixed[Evidence.GRAPH] = (named + similar).tocoo()
-            self._fixed[Evidence.TITLE] = _similar_items(bags(titles, {word: i for i, word in enumerate(words)}))
+            self._fixed[Evidence.TITLE] = _similar_items(bags(titles, {word: i for i, word in enumerate(in_titles)}))
 
     def table(self, dialogues: Sequence[list[ReadTurn]]) -> EvidenceTable:
         """Fold 0, for chats that come after all the dialogues, and each fold of `fold_of` without its own."""
@@ -71,8 +84,8 @@ class EvidenceCounter:
             matrices = dict(self._fixed)
             if self._recipe.co_mention:
                 matrices |= _co_mention(liked[others], named[others])
-            columns = [(m.row, m.col, np.full(m.nnz, kind), m.data) for kind, m in matrices.items()]
-            nodes, *rest = (np.concatenate(parts) for parts in zip(*columns or [np.zeros((4, 0), int)], strict=True))
+            columns = [[m.row, m.col, np.full(m.nnz, kind), m.data] for kind, m in matrices.items()]
+            nodes, *rest = (np.concatenate(parts) for parts in zip([np.zeros(0, int)] * 4, *columns, strict=True))
             order = np.argsort(nodes, kind="stable")
             entries.append([column[order] for column in rest])
             starts.append(done + np.searchsorted(nodes[order], np.arange(num_nodes + 1)))
@@ -116,6 +129,16 @@ def _co_mention(sources: sparse.csr_array, items: sparse.csr_array) -> dict[Evid
         kind: _strongest(sparse.coo_array((values, (rows, columns)), together.shape), _CO_MENTIONS)
         for kind, values in strengths.items()
     }
+
+
+def _word_matches(catalogue: Catalogue, words: Mapping[str, int], spoken: Mapping[str, float]) -> sparse.coo_array:
+    """`(words, items)`: the words of titles and descriptions, the stronger the rarer they are there and in chats."""
+    matches = (bags(title_words(catalogue), words) + bags(description_words(catalogue), words)).T.tocsr()
+    share = np.maximum(matches.sign().sum(axis=1) / len(catalogue), [spoken.get(word, 0) for word in words])
+    telling = np.log(_COMMON_WORD / np.maximum(share, _COMMON_WORD / 10)).clip(min=0)
+    matches = (matches * telling[:, None]).tocsr()
+    matches.eliminate_zeros()
+    return matches.tocoo()
 
 
 def _similar_items(features: sparse.csr_array) -> sparse.coo_array:

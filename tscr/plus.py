@@ -38,14 +38,14 @@ class PlusTask:
             model_max_length=recipe.max_length,
         )
         self._dialogues = {name: read_dialogues(corpus.dialogues[name], tokenizer) for name in ("train", "validation")}
-        spoken = common_words(self._dialogues["train"]) if recipe.words else []
+        spoken = common_words(self._dialogues["train"]) if recipe.words else {}
         words = dict.fromkeys([*spoken, *catalogue_words(corpus.catalogue)])
         tokenizer.word_index = {word: index for index, word in enumerate(words)}
 
         self._entities, self._features = item_features(corpus.catalogue, corpus.graph, tokenizer.word_index)
         if not recipe.item_features:
             self._features = self._features[:, :0]
-        self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, recipe)
+        self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, tokenizer.word_index, spoken, recipe)
         self.link_prediction: dict[str, float] = {}
         self._text = None
         if encoder:

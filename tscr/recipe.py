@@ -71,7 +71,7 @@ class ClozeRecipe(Recipe):
 class PlusRecipe(Recipe):
     """Settings of TSCRKG+, `model = "tscr-plus"`."""
 
-    words: bool = _setting("read the words of the messages")
+    words: bool = _setting("learn embeddings for the words of the chats")
     dislikes: bool = _setting("tell dislikes from other mentions")
     item_features: bool = _setting("build item vectors from graph neighbours and text as well as ids")
     id_dropout: float = _setting("chance that an item's vector does without its id in a step", 0, 1)
@@ -80,6 +80,7 @@ class PlusRecipe(Recipe):
     repeat_gate: bool = _setting("decide apart whether to return to a mentioned item")
     co_mention: bool = _setting("use co-mention as evidence")
     graph_links: bool = _setting("use graph links and shared title words as evidence")
+    word_match: bool = _setting("use the chat's words in titles and descriptions as evidence")
     recent_popularity: bool = _setting("use recent as well as overall popularity")
     user_targets: float = _setting("weight of the items that users name, beside the assistants'")
     later_targets: float = _setting("weight of a dialogue's later items as extra targets")

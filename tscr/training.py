@@ -63,7 +63,9 @@ def run_training(
         return model, fit(model, task.samples(splits), recipe, accelerator, seed)
 
     model, losses = start(["train"])
-    history, epochs = _stop_early(model, losses, lambda: score_cases(cases, task.validation_scores(model)), recipe)
+    history, epochs = _stop_early(
+        model, losses, lambda: score_cases(cases, task.validation_scores(model)), recipe, not corpus.synthetic
+    )
     run: dict[str, Any] = {
         "dataset": corpus.name,
         "note": corpus.note,
@@ -105,7 +107,11 @@ def _task(setting: Setting, recipe: Recipe) -> Task[Any]:
 
 
 def _stop_early(
-    model: TSCRPreTrainedModel, losses: Iterator[float], validate: Callable[[], dict[str, float]], recipe: Recipe
+    model: TSCRPreTrainedModel,
+    losses: Iterator[float],
+    validate: Callable[[], dict[str, float]],
+    recipe: Recipe,
+    show_recall: bool,
 ) -> tuple[list[dict[str, float]], int]:
     """Leave the model as it was after its best epoch. Returns every epoch's figures, and that epoch's number."""
     history: list[dict[str, float]] = []
@@ -115,7 +121,8 @@ def _stop_early(
         (metrics,) = broadcast_object_list([validate()])
         history.append({"loss": loss, **metrics})
         recalls = metrics["recall@10"], metrics["recall@50"]
-        logger.info("Epoch %d: loss %.3f, validation Recall@10 %.3f, Recall@50 %.3f", epoch, loss, *recalls)
+        shown = ", validation Recall@10 {:.3f}, Recall@50 {:.3f}".format(*recalls) if show_recall else ""
+        logger.info("Epoch %d: loss %.3f%s", epoch, loss, shown)
         # A sum is steadier than any one of its parts.
         if (merit := sum(recalls) + metrics["mrr"]) > best_merit:
             best_merit, best_epoch = merit, epoch

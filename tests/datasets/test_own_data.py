@@ -66,6 +66,7 @@ def test_given_splits_are_kept(read):
         {"items.csv": ITEMS.replace(",", ";")},
         {"items.csv": ITEMS.replace(",", "\t")},
         {"items.csv": "Our books, 2026\n\n" + ITEMS.replace("id,title", " ID , Title").replace("\n8", "\n,,,,,\n\n8")},
+        {"graph.tsv": GRAPH.replace("Ann Lee", "ａｎｎ\u00a0LEE")},
         {"graph.tsv": GRAPH.partition("\n")[2]},
         {"dialogues.jsonl": json.dumps(RECORDS, indent=1)},
         {

@@ -34,7 +34,7 @@ def entries(table, fold):
 
 
 def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
-    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, load_recipe("tscrkg-plus"))
+    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus"))
     dialogues = [[naming(number % 3, number % 3 + 3)] for number in range(100)]
     changed = [*dialogues[:50], [naming(0, 3), naming(1, 4)], *dialogues[51:]]
     before, after, fold = counter.table(dialogues), counter.table(changed), fold_of(100)[50]
@@ -45,7 +45,7 @@ def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
 
 def test_a_pair_from_a_single_dialogue_leaves_no_evidence():
     dialogues = [[naming(0, 1)], [naming(0, 1)], [naming(2, 3)], *[[naming(4)]] * 30]
-    table = EvidenceCounter(CATALOGUE, NO_GRAPH, load_recipe("tscrkg-plus")).table(dialogues)
+    table = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus")).table(dialogues)
     assert entries(table, 0).keys() == {(0, 1), (1, 0)}
 
 
