@@ -18,6 +18,7 @@ class TSCRPlusConfig(TSCRConfig):
         num_evidence: The non-zero entries of the evidence table.
         id_dropout: The chance, in training, that an item's vector does without its id's embedding.
         word_dropout: The chance, in training, that a word is left out.
+        read_words: Messages and mentions carry their words' embeddings.
         blend: The model ends in a fitted `Blend`.
         repeat_gate: Decide apart whether to return to a mentioned item.
         sentence_encoder: The config of the sentence encoder, if there is one.
@@ -32,6 +33,7 @@ class TSCRPlusConfig(TSCRConfig):
     num_evidence: int = 0
     id_dropout: float | int = 0.3
     word_dropout: float | int = 0.4
+    read_words: bool = True
     repeat_gate: bool = True
     blend: bool = False
     sentence_encoder: dict[str, Any] | None = None

@@ -95,16 +95,16 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             init.zeros_(self.items.id_embeddings.weight)
 
     def forward(
-        self, labels: Tensor | None = None, label_weights: Tensor | None = None, **inputs: Tensor
+        self, input_ids: Tensor, *, labels: Tensor | None = None, label_weights: Tensor | None = None, **inputs: Tensor
     ) -> TSCROutput:
         """Score the items for each query token; the tokenizer gives one for each chat.
 
         Args:
             labels: `(targets, 2)`: the number of a query, and an item. With them, only the loss is returned.
             label_weights: `(targets,)`, or equal weights.
-            inputs: The arguments of `score`.
+            inputs: The other arguments of `score`.
         """
-        scores = self.score(**inputs)
+        scores = self.score(input_ids, **inputs)
         if labels is not None:
             losses = -scores.of(*labels.T)
             weights = torch.ones_like(losses) if label_weights is None else label_weights
@@ -203,7 +203,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         is_item, is_message = batch.nodes < len(items), batch.kinds == Kind.MESSAGE
         nodes = torch.where(is_item[:, None], items.index_select(0, batch.nodes * is_item), entities)
 
-        words = words * F.dropout(words.new_ones(len(words), 1), self.config.word_dropout, self.training)
+        kept = words.new_full((len(words), 1), self.config.read_words)
+        words = words * F.dropout(kept, self.config.word_dropout, self.training)
         bags = torch.zeros_like(nodes).index_add(0, torch.repeat_interleave(counts), words)
         bags = bags * counts.clamp(min=1).rsqrt().to(bags.dtype)[:, None]
         # A dislike does not show its node, so nothing downstream can be drawn towards it.

@@ -156,7 +156,9 @@ class TSCRPlusTokenizer(TSCRTokenizer):
     def spell(self, sentences: list[str]) -> np.ndarray:
         """`(sentences, pieces)` token ids for the sentence encoder, padded on the right with -1."""
         assert self.sentence_tokenizer
-        pieces = [encoding.ids for encoding in self.sentence_tokenizer.encode_batch_fast(sentences)]
+        # Half an emoji is a valid Python string, but not one that the encoder's tokenizer takes.
+        whole = [sentence.encode(errors="replace").decode() for sentence in sentences]
+        pieces = [encoding.ids for encoding in self.sentence_tokenizer.encode_batch_fast(whole)]
         ids = np.full((len(pieces), max(map(len, pieces), default=0)), -1)
         for row, sentence in zip(ids, pieces, strict=True):
             row[: len(sentence)] = sentence

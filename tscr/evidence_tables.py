@@ -1,4 +1,4 @@
-"""Counts the neighbour evidence. Every node keeps only its strongest items, so a table grows with the catalogue."""
+"""Counts the neighbour evidence. An item keeps only its strongest neighbours, so no table is quadratic in size."""
 
 from collections.abc import Mapping, Sequence
 
@@ -36,7 +36,12 @@ def fold_of(count: int) -> np.ndarray:
 
 
 class EvidenceCounter:
-    """Builds evidence tables from the catalogue and any list of dialogues, oldest first."""
+    """Builds evidence tables from the catalogue and any list of dialogues, oldest first.
+
+    Args:
+        words: The tokenizer's words, whose rows follow those of its tokens.
+        spoken: The share of the training dialogues that use a word.
+    """
 
     def __init__(
         self,
@@ -57,6 +62,7 @@ class EvidenceCounter:
             titles = title_words(catalogue)
             in_titles = sorted({word for title in titles for word in title if word[0] != "("})
             named = links.T.tocsr()
+            # An edge counts 1 for an entity with a single item, and slowly less for a busier one.
             named = named * (_SCALE / np.log2(7 + named.sum(axis=1)))[:, None]
             similar = _SCALE * _similar_items(links)
             similar.resize(named.shape)
@@ -72,7 +78,7 @@ class EvidenceCounter:
             return incidence((row for row, _ in cells), (node for _, node in cells), (len(dialogues), width))
 
         liked = per_dialogue(
-            [(r, node) for r, turn in turns for node, no, _ in turn.reading.mentions if not no], num_nodes
+            [(row, node) for row, turn in turns for node, dislike, _ in turn.reading.mentions if not dislike], num_nodes
         )
         named = per_dialogue([(row, item) for row, turn in turns for item in turn.items], num_items)
         offered = per_dialogue([(r, i) for r, turn in turns for i in turn.items if turn.role == "assistant"], num_items)

@@ -38,7 +38,7 @@ class PlusTask:
             model_max_length=recipe.max_length,
         )
         self._dialogues = {name: read_dialogues(corpus.dialogues[name], tokenizer) for name in ("train", "validation")}
-        spoken = common_words(self._dialogues["train"]) if recipe.words else {}
+        spoken = common_words(self._dialogues["train"])
         words = dict.fromkeys([*spoken, *catalogue_words(corpus.catalogue)])
         tokenizer.word_index = {word: index for index, word in enumerate(words)}
 
@@ -75,6 +75,7 @@ class PlusTask:
             num_features=self._features.nnz,
             id_dropout=recipe.id_dropout,
             word_dropout=recipe.word_dropout,
+            read_words=recipe.words,
             repeat_gate=recipe.repeat_gate,
             text_size=self._text.items.shape[1] if self._text else 0,
         )

@@ -71,7 +71,7 @@ class ClozeRecipe(Recipe):
 class PlusRecipe(Recipe):
     """Settings of TSCRKG+, `model = "tscr-plus"`."""
 
-    words: bool = _setting("learn embeddings for the words of the chats")
+    words: bool = _setting("let the network read the words of the messages")
     dislikes: bool = _setting("tell dislikes from other mentions")
     item_features: bool = _setting("build item vectors from graph neighbours and text as well as ids")
     id_dropout: float = _setting("chance that an item's vector does without its id in a step", 0, 1)

@@ -45,6 +45,9 @@ def run_training(
     """
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.dialogues.items())
     logger.info("%s: %s dialogues, %s items. %s", corpus.name, sizes, f"{len(corpus.catalogue):,}", corpus.note)
+    hashes = {name: split_hash(split) for name, split in corpus.dialogues.items()}
+    if len(set(hashes.values())) < len(hashes):
+        raise ValueError(f"{corpus.name}: two splits hold the same dialogues. Give each its own, or delete one's file.")
     tokenizer = fit_tokenizer(corpus, recipe.max_length)
     cases = build_cases(corpus.dialogues["validation"], tokenizer, "standard")
     counts = count_mentions([corpus.dialogues["train"]], tokenizer)
@@ -83,7 +86,7 @@ def run_training(
             logger.info("Refit epoch %d of %d: loss %.3f", epoch, epochs, loss)
     model = task.finish(model)
     used = ["train", "validation"] if recipe.refit or getattr(model.config, "blend", False) else ["train"]
-    model.config.trained_on = [split_hash(corpus.dialogues[name]) for name in used]
+    model.config.trained_on = [hashes[name] for name in used]
     if accelerator.is_main_process:
         save_checkpoint(model, task.tokenizer, run, output_dir)
         if recipe.refit and "test" in corpus.dialogues:

@@ -33,6 +33,15 @@ def test_a_mentioned_item_is_left_out_even_from_beyond_the_models_window(recomme
     assert sorted(ids(recommend(chat))) == ["298", "299", "300"]
 
 
+@pytest.mark.parametrize(
+    "chat",
+    ["?", "cut off \ud83d", "恐怖", [{"role": "system", "content": "Be brief"}], [{"role": "user", "content": ""}]],
+    ids=["no words", "half an emoji", "another script", "only a system message", "an empty message"],
+)
+def test_a_chat_with_nothing_to_go_on_still_gets_an_answer(recommend, chat):
+    assert sum(result["score"] for result in recommend(chat, top_k=300)) == pytest.approx(1, abs=1e-4)
+
+
 def test_candidates_and_exclude_narrow_the_choice(recommend):
     assert sorted(ids(recommend(TEXT, candidates=["1", 2, "3", "189"], exclude=["3"]))) == ["1", "2"]
     assert recommend(TEXT, candidates=[]) == []

@@ -67,11 +67,23 @@ def test_the_test_split_has_no_say_in_the_checkpoint(train, sample_dir, tmp_path
 
 @pytest.mark.parametrize("recipe", ["tscrkg", "tscrkg-plus"])
 def test_three_dialogues_and_two_items_with_no_graph_still_train(train, tmp_path, recipe):
-    messages = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Try @b"}]
-    (tmp_path / "dialogues.jsonl").write_text((json.dumps({"messages": messages}) + "\n") * 3)
+    rows = "".join(f"{number},user,Hello {number}\n{number},assistant,Try @b\n" for number in range(3))
+    (tmp_path / "messages.csv").write_text("dialogue_id,role,content\n" + rows)
     (tmp_path / "items.csv").write_text("id,title\na,Anvil\nb,Bucket\n")
     folder = train("--recipe", recipe, "--data_dir", tmp_path)
     assert [item["id"] for item in load_pipeline(str(folder))("Hello")] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("{0},user,Hello\n{0},assistant,Try @a\n", "same dialogues"), ("{0},assistant,Hello {0}\n", "names an item")],
+)
+def test_data_that_cannot_teach_or_measure_is_refused_before_training(tmp_path, capsys, rows, message):
+    (tmp_path / "messages.csv").write_text("dialogue_id,role,content\n" + "".join(map(rows.format, range(3))))
+    (tmp_path / "items.csv").write_text("id,title\na,Anvil\n")
+    assert main(["train", "--data_dir", str(tmp_path), "--output_dir", str(tmp_path / "run")]) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
 
 
 def test_the_sample_teaches_sensible_answers_and_no_accuracy_is_printed(tmp_path, capsys):
