@@ -22,16 +22,25 @@ class ChatBatch:
     """Who may see whom, from the tokenizer's `(batch, length)` arrays. It holds no weights.
 
     Attributes:
-        nodes, types, kinds, messages: `(tokens,)` for the real tokens.
+        nodes, types, kinds, messages, word_counts: `(tokens,)` for the real tokens.
         queries: `(queries,)` the query tokens, and `query_rows` their rows in the batch.
         pair_query, pair_source: `(pairs,)` each query, by number, with each token of an earlier message.
             Of several mentions of one node, only the latest is paired.
     """
 
-    def __init__(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, message_ids: Tensor) -> None:
+    def __init__(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        token_type_ids: Tensor,
+        message_ids: Tensor,
+        word_counts: Tensor,
+        word_ids: Tensor,
+    ) -> None:
         self.packing = Packing(attention_mask)
         real, length = self.packing.tokens, input_ids.shape[1]
         self.nodes, self.types, self.messages = (x.flatten()[real] for x in (input_ids, token_type_ids, message_ids))
+        self.word_counts, self.word_ids = word_counts.flatten()[real], word_ids
         self.kinds = self.types // 2
         self.queries = (self.kinds == Kind.QUERY).nonzero().squeeze(1)
         self.query_rows = rows = real[self.queries] // length
@@ -93,13 +102,11 @@ class ChatEncoder(nn.Module):
         packing = batch.packing
         hidden = content + self.types(batch.types) + self.turns(batch.messages.clamp(max=_DISTANCES - 1))
         hidden = self.dropout(self.input_norm(hidden))
-        packing.masks = list(
-            map(self._mask, packing.masks, packing.groups(batch.messages), packing.groups(batch.types))
-        )
+        masks = list(map(self._mask, packing.masks, packing.groups(batch.messages), packing.groups(batch.types)))
         *earlier, last = self.layers
         for layer in earlier:
-            hidden = layer(hidden, packing)
-        states = last(hidden, packing, batch.queries)
+            hidden = layer(hidden, packing, masks)
+        states = last(hidden, packing, masks, batch.queries)
 
         distance = batch.messages[batch.queries][batch.pair_query] - batch.of_sources(batch.messages)
         pairs = self.pair_query(states).index_select(0, batch.pair_query) + batch.of_sources(self.pair_source(hidden))

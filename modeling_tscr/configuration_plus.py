@@ -12,6 +12,7 @@ class TSCRPlusConfig(TSCRConfig):
     """Configuration of `TSCRPlusModel`.
 
     Attributes:
+        num_networks: How many networks' scores are averaged.
         num_entities: The entities, other than items, that have an embedding.
         num_words: The words and word pairs that have one.
         num_features: The non-zero entries that say what each item's vector is made of.
@@ -27,6 +28,7 @@ class TSCRPlusConfig(TSCRConfig):
 
     model_type = "tscr-plus"
 
+    num_networks: int = 1
     num_entities: int = 0
     num_words: int = 0
     num_features: int = 0

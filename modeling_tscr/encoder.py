@@ -17,7 +17,7 @@ class Packing:
         tokens: `(tokens,)` where each real token is in the flattened batch.
         positions: `(tokens,)` how far each is from the end of its sequence.
         last: `(batch,)` each sequence's final token.
-        masks: Each group's attention mask. At first it hides only padding; a model may put its own in place.
+        masks: Each group's attention mask, which hides its padding.
     """
 
     def __init__(self, attention_mask: Tensor) -> None:
@@ -55,10 +55,10 @@ class Packing:
         blocks = values.index_select(0, self._token_in_slot).split([rows * length for rows, length in self._shapes])
         return [block.unflatten(0, shape) for block, shape in zip(blocks, self._shapes, strict=True)]
 
-    def attend(self, projected: Tensor, heads: int, wanted: Tensor | None) -> Tensor:
+    def attend(self, projected: Tensor, heads: int, masks: list[Tensor], wanted: Tensor | None) -> Tensor:
         """Attention within each sequence: `(tokens, 3 * hidden)` in, `(tokens or wanted, hidden)` out."""
         outputs = []
-        for block, mask in zip(self.groups(projected), self.masks, strict=True):
+        for block, mask in zip(self.groups(projected), masks, strict=True):
             query, key, value = block.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
             attended = F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
             outputs.append(attended.transpose(1, 2).flatten(2).flatten(0, 1))
@@ -81,9 +81,9 @@ class EncoderLayer(nn.Module):
         self.output_norm = nn.LayerNorm(hidden_size)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, hidden: Tensor, packing: Packing, wanted: Tensor | None = None) -> Tensor:
+    def forward(self, hidden: Tensor, packing: Packing, masks: list[Tensor], wanted: Tensor | None = None) -> Tensor:
         """`(tokens, hidden)` in and out. With `wanted`, only those tokens' outputs are computed."""
-        attended = packing.attend(self.query_key_value(hidden), self.heads, wanted)
+        attended = packing.attend(self.query_key_value(hidden), self.heads, masks, wanted)
         if wanted is not None:
             hidden = hidden.index_select(0, wanted)
         hidden = self.attention_norm(hidden + self.dropout(self.attention_output(attended)))

@@ -72,7 +72,7 @@ class TSCRModel(TSCRPreTrainedModel):
         # A CPU compiles a bfloat16 kernel for each new shape, which costs more than it saves on these small layers.
         with torch.autocast("cpu", enabled=False):
             for depth, layer in enumerate(self.layers, start=1):
-                hidden = layer(hidden, packing, wanted if depth == len(self.layers) else None)
+                hidden = layer(hidden, packing, packing.masks, wanted if depth == len(self.layers) else None)
             hidden = F.gelu(self.head(hidden))
 
         # The head's second layer is the items' own embeddings. Leaving the other entities out is the paper's -inf.

@@ -9,6 +9,8 @@ import torch
 from datasets_scripts.chats import ReadTurn, Sample, chat_samples, common_words, dislike_cues, read_dialogues
 from modeling_tscr import TSCRPlusConfig, TSCRPlusModel, TSCRPlusTokenizer
 from modeling_tscr.blend import Blend
+from modeling_tscr.network import Network
+from modeling_tscr.scores import Scores
 from modeling_tscr.tokenization_plus import sentences_of
 
 from .blending import fit_blend
@@ -70,6 +72,7 @@ class PlusTask:
             max_position_embeddings=recipe.max_length,
             dropout=recipe.dropout,
             vocabulary_hash=tokenizer.vocabulary_hash,
+            num_networks=recipe.networks,
             num_entities=len(self._entities),
             num_words=len(tokenizer.word_index),
             num_features=self._features.nnz,
@@ -80,14 +83,16 @@ class PlusTask:
             text_size=self._text.items.shape[1] if self._text else 0,
         )
         model = TSCRPlusModel(config)
-        model.entity_rows[:] = config.num_words + config.num_entities
-        model.entity_rows[self._entities] = config.num_words + torch.arange(config.num_entities)
-        model.items.features[:] = torch.from_numpy(self._features.indices)
-        model.items.starts[:] = torch.from_numpy(self._features.indptr[:-1])
-        model.items.weights[:] = torch.from_numpy(self._features.data)
         model.evidence = self._counter.table(self._joined(splits))
-        if self._text:
-            model.items.text[:] = self._text.items
+        for network in model.networks:
+            assert isinstance(network, Network)
+            network.entity_rows[:] = config.num_words + config.num_entities
+            network.entity_rows[self._entities] = config.num_words + torch.arange(config.num_entities)
+            network.items.features[:] = torch.from_numpy(self._features.indices)
+            network.items.starts[:] = torch.from_numpy(self._features.indptr[:-1])
+            network.items.weights[:] = torch.from_numpy(self._features.data)
+            if self._text:
+                network.items.text[:] = self._text.items
         return model
 
     def samples(self, splits: Sequence[str]) -> "_Samples":
@@ -100,7 +105,8 @@ class PlusTask:
         if not self._recipe.blend:
             return self.validation_scores(model)
         with torch.no_grad():
-            parts = [model.candidates(model.score(**as_tensors(batch, model.device)))[1:] for batch in self._validation]
+            members = (model.score(**as_tensors(batch, model.device)) for batch in self._validation)
+            parts = [model.candidates(Scores.mean(scores))[1:] for scores in members]
         candidates, features = (torch.cat(column).cpu() for column in zip(*parts, strict=True))
         cases = self._setting.cases
         hits = torch.stack(

@@ -71,6 +71,7 @@ class ClozeRecipe(Recipe):
 class PlusRecipe(Recipe):
     """Settings of TSCRKG+, `model = "tscr-plus"`."""
 
+    networks: int = _setting("how many networks are trained side by side and averaged", 1)
     words: bool = _setting("let the network read the words of the messages")
     dislikes: bool = _setting("tell dislikes from other mentions")
     item_features: bool = _setting("build item vectors from graph neighbours and text as well as ids")

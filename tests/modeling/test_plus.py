@@ -79,7 +79,7 @@ def test_one_pass_over_a_dialogue_gives_what_each_prefix_gives_alone(plus, corpu
 def test_the_loss_is_the_weighted_log_likelihood_of_new_and_returning_items(plus):
     inputs = plus.tokenizer(["I loved @1", "@2 and @3"], return_tensors="pt")
     labels, weights = torch.tensor([[0, 0], [0, 5], [1, 0], [1, 2]]), torch.tensor([1.0, 2.0, 3.0, 4.0])
-    expected = -(plus.model.score(**inputs).of_all()[tuple(labels.T)] @ weights) / 10
+    expected = -(plus.model.score(**inputs)[0].of_all()[tuple(labels.T)] @ weights) / 10
     torch.testing.assert_close(plus.model(**inputs, labels=labels, label_weights=weights).loss, expected)
 
 
@@ -96,7 +96,8 @@ def test_a_blend_reorders_without_changing_the_total_and_survives_a_round_trip(p
 
 
 def test_the_item_features_own_backward_pass_equals_autograd(plus):
-    items, embeddings = plus.model.items, plus.model.embeddings.weight
+    (network,) = plus.model.networks
+    items, embeddings = network.items, network.embeddings.weight
     bags = (items.features, items.starts, items.weights)
     fast, plain = _BagSum.apply(embeddings, bags, items._transpose(len(embeddings))), _sum(embeddings, bags)
     torch.testing.assert_close(*(torch.autograd.grad(vectors.sin().sum(), embeddings) for vectors in (fast, plain)))
