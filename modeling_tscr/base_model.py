@@ -34,6 +34,19 @@ class TSCRPreTrainedModel(PreTrainedModel):
     base_model_prefix = "tscr"
     _auto_class: Any = "AutoModel"
 
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        """Load as usual, then copy the weights out of the mapped file.
+
+        In the file they lie at any offset, and a CPU rounds products of unaligned data differently.
+        """
+        loaded = super().from_pretrained(*args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        for tensor in (*model.parameters(), *model.buffers()):
+            if tensor.is_cpu:
+                tensor.data = tensor.data.clone()
+        return loaded
+
 
 def with_spare_rows(rows: Tensor) -> Tensor:
     """`(rows, width)` with rows of zeros added, for scoring in training."""
