@@ -13,7 +13,7 @@ from modeling_tscr import TSCRConfig, TSCRModel
 
 from .graph_seeds import graph_seeds
 from .recipe import ClozeRecipe
-from .task import Setting, logits_of
+from .task import Setting, logits_of, shared_config
 
 # Added to each item's count, so that one never mentioned starts unlikely and not impossible.
 _PSEUDO_COUNT = 0.5
@@ -61,15 +61,9 @@ class ClozeTask:
     def new_model(self, splits: Sequence[str]) -> TSCRModel:
         recipe, num_items = self._recipe, len(self.tokenizer.item_ids)
         config = TSCRConfig(
+            **shared_config(recipe, self.tokenizer),
             vocab_size=len(self._rows),
-            num_items=num_items,
-            hidden_size=recipe.hidden_size,
-            num_hidden_layers=recipe.layers,
-            num_attention_heads=recipe.heads,
             intermediate_size=4 * recipe.hidden_size,
-            max_position_embeddings=recipe.max_length,
-            dropout=recipe.dropout,
-            vocabulary_hash=self.tokenizer.vocabulary_hash,
         )
         model = TSCRModel(config)
         with torch.no_grad():

@@ -18,7 +18,7 @@ from .evidence_tables import EvidenceCounter, fold_of
 from .item_facts import catalogue_words, item_features
 from .recipe import PlusRecipe
 from .sentence_cache import load_encoder
-from .task import Arrays, Setting, as_tensors, logits_of
+from .task import Arrays, Setting, as_tensors, logits_of, shared_config
 from .text_space import TextSpace
 
 
@@ -63,15 +63,9 @@ class PlusTask:
     def new_model(self, splits: Sequence[str]) -> TSCRPlusModel:
         recipe, tokenizer = self._recipe, self.tokenizer
         config = TSCRPlusConfig(
+            **shared_config(recipe, self.tokenizer),
             vocab_size=len(tokenizer),
-            num_items=len(tokenizer.item_ids),
-            hidden_size=recipe.hidden_size,
-            num_hidden_layers=recipe.layers,
-            num_attention_heads=recipe.heads,
             intermediate_size=2 * recipe.hidden_size,
-            max_position_embeddings=recipe.max_length,
-            dropout=recipe.dropout,
-            vocabulary_hash=tokenizer.vocabulary_hash,
             num_networks=recipe.networks,
             num_entities=len(self._entities),
             num_words=len(tokenizer.word_index),

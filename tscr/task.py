@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from modeling_tscr import TSCRTokenizer
 from modeling_tscr.base_model import TSCRPreTrainedModel
 
 from .protocols import Case
+from .recipe import Recipe
 
 Model = TypeVar("Model", bound=TSCRPreTrainedModel)
 Arrays = dict[str, np.ndarray]
@@ -65,6 +66,19 @@ class Task(Protocol, Generic[Model]):
 
     def finish(self, model: Model) -> Model:
         """The model as it is saved."""
+
+
+def shared_config(recipe: Recipe, tokenizer: TSCRTokenizer) -> dict[str, Any]:
+    """The arguments that the config of every model takes."""
+    return {
+        "num_items": len(tokenizer.item_ids),
+        "hidden_size": recipe.hidden_size,
+        "num_hidden_layers": recipe.layers,
+        "num_attention_heads": recipe.heads,
+        "max_position_embeddings": recipe.max_length,
+        "dropout": recipe.dropout,
+        "vocabulary_hash": tokenizer.vocabulary_hash,
+    }
 
 
 def as_tensors(arrays: Arrays, device: torch.device) -> dict[str, torch.Tensor]:
