@@ -17,11 +17,14 @@ def start_accelerator(threads: int | None = None) -> Accelerator:
             f"{launched} processes were launched, but they cannot work together here. "
             "For several processes on a CPU, set ACCELERATE_USE_CPU=true."
         )
-    # `accelerate launch` sets OMP_NUM_THREADS to 1 unasked, so only a higher value is somebody's wish.
-    if threads is None and os.environ.get("OMP_NUM_THREADS", "1") == "1":
+    if threads is None:
         threads = joblib.cpu_count(only_physical_cores=True) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    if threads is not None:
-        torch.set_num_threads(max(1, threads))
+        # `accelerate launch` sets OMP_NUM_THREADS unasked, to 1 or to the whole machine's cores.
+        # Only a value in between is somebody's wish.
+        wish = os.environ.get("OMP_NUM_THREADS", "")
+        if wish.isdigit() and 1 < int(wish) < threads:
+            threads = int(wish)
+    torch.set_num_threads(max(1, threads))
     return accelerator
 
 
