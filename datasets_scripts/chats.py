@@ -1,9 +1,7 @@
 """Training samples for TSCRKG+: whole dialogues, with a query before each message that names an item."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 from datasets import Dataset
@@ -12,11 +10,9 @@ from tqdm.auto import tqdm
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.tokenization_plus import Reading, Token
 
-from .corpus import iter_dialogues
-from .sequences import labelled_items
+from .corpus import LEAST_DIALOGUES, iter_dialogues
+from .sequences import understood_turns
 
-# A word must be this widespread to be kept, so that a checkpoint holds no name or address from one chat.
-LEAST_DIALOGUES = 5
 _MOST_WORDS = 16_000
 
 
@@ -33,25 +29,14 @@ class Sample(NamedTuple):
     targets: list[tuple[int, int, float]]
 
 
-def dislike_cues() -> dict[str, list[str]]:
-    return tomllib.loads(files(__package__).joinpath("cues.toml").read_text(encoding="utf-8"))
-
-
 def read_dialogues(split: Dataset, tokenizer: TSCRPlusTokenizer) -> list[list[ReadTurn]]:
-    dialogues = []
-    for turns in tqdm(iter_dialogues(split), desc="Reading", total=len(split), leave=False, disable=None):
-        readings = [tokenizer.read(turn.message) for turn in turns]
-        dialogues.append(
-            [
-                ReadTurn(
-                    turn.message.role,
-                    reading,
-                    labelled_items(turn, (node for node, _, _ in reading.mentions), tokenizer),
-                )
-                for turn, reading in zip(turns, readings, strict=True)
-            ]
-        )
-    return dialogues
+    return [
+        [
+            ReadTurn(message.role, tokenizer.read(message, heard), items)
+            for message, heard, items in understood_turns(turns, tokenizer)
+        ]
+        for turns in tqdm(iter_dialogues(split), desc="Reading", total=len(split), leave=False, disable=None)
+    ]
 
 
 def common_words(dialogues: Iterable[list[ReadTurn]]) -> dict[str, float]:

@@ -15,6 +15,8 @@ FEATURES = Features(
     id=_TEXT, messages=List({"role": _TEXT, "content": _TEXT, "items": List(_TEXT), "labels": List(_TEXT)})
 )
 MOST_HELD_OUT = 1000
+# A word must be this widespread to be kept, so that a checkpoint holds no name or address from one chat.
+LEAST_DIALOGUES = 5
 
 Dialogue = dict[str, Any]
 """A row of `FEATURES`."""
@@ -30,6 +32,7 @@ class Corpus:
             as mentioned in it; where they are None, whatever the tokenizer finds counts.
         note: What a reader of any figure from this corpus must be told.
         synthetic: The dialogues are generated, so accuracy on them means nothing.
+        credits: Each source of the data and its licence, for the model card.
     """
 
     name: str
@@ -38,6 +41,7 @@ class Corpus:
     graph: Graph
     note: str = ""
     synthetic: bool = False
+    credits: tuple[str, ...] = ()
 
 
 class Turn(NamedTuple):

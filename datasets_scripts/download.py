@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import pooch
 
+from .files import DataError
+
 _TIMEOUT_SECONDS = 30
 
 
@@ -49,6 +51,12 @@ def download(sources: Sequence[Source], folder: Path) -> Path:
                 )
             partial.replace(file)
     return folder
+
+
+def require(sources: Sequence[Source], folder: Path) -> None:
+    for source in sources:
+        if not (folder / source.name).is_file():
+            raise DataError(folder, None, f"there is no {source.name}. Download it from {source.url}")
 
 
 def _failure(source: Source, sources: Sequence[Source], cause: str) -> OSError:

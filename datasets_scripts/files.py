@@ -34,10 +34,10 @@ def read_json(file: Traversable) -> Any:
     return _parse_json(file, read_text(file), 1)
 
 
-def read_records(file: Traversable) -> Iterator[tuple[int, Any]]:
+def read_records(file: Traversable, array_to_a_line: bool = False) -> Iterator[tuple[int, Any]]:
     """JSON values with their lines, from a file with one to a line or from one array."""
     text = read_text(file)
-    if not text.lstrip().startswith("["):
+    if array_to_a_line or not text.lstrip().startswith("["):
         for line, record in enumerate(text.split("\n"), start=1):
             if record.strip():
                 yield line, _parse_json(file, record, line)

@@ -9,7 +9,7 @@ from pathlib import Path
 from modeling_tscr.catalogue import Item
 
 from .corpus import Corpus, Dialogue, hold_out_newest, make_splits
-from .download import Source
+from .download import Source, require
 from .files import DataError, read_json, read_records, read_table
 from .redial_graph import read_graph
 
@@ -30,15 +30,18 @@ SOURCES = (
     Source(f"{_VRICR}/movie_ids.json", "fe46b9362d9d7601a1d78975bc873b75bc35f58b"),
     Source(f"{_IEVALM}/id2info.json", "ed97cdb34b2370636e78dcfc7d42a7bcdfce4033"),
 )
+_CREDITS = (
+    "Dialogues and catalogue: ReDial (Li et al., 2018), CC BY 4.0",
+    "Graph: DBpedia, through VRICR, CC BY-SA",
+    "Genres, plots and credits: iEvaLM, MIT",
+)
 _MARKER = re.compile(r"@(\d+)")
 
 
 def read_redial(folder: Path) -> Corpus:
     """Read a folder with the files of `SOURCES`, whose archive may be unpacked. Validation is the newest dialogues."""
     train_file, test_file = (_dialogue_file(folder, f"{split}_data.jsonl") for split in ("train", "test"))
-    for source in SOURCES[1:]:
-        if not (folder / source.name).is_file():
-            raise DataError(folder, None, f"there is no {source.name}. Download it from {source.url}")
+    require(SOURCES[1:], folder)
 
     metadata = read_json(folder / "id2info.json")
     # The catalogue's nbMentions column counts test mentions too, so it is never read.
@@ -51,7 +54,7 @@ def read_redial(folder: Path) -> Corpus:
     train, validation = hold_out_newest(older)
     splits = make_splits({"train": train, "validation": validation, "test": list(_read_dialogues(test_file, ids))})
     note = "Trained on a rebuilt copy of the training split." if any(row["rebuilt"] for row in older) else ""
-    return Corpus("redial", splits, catalogue, read_graph(folder, catalogue, metadata), note)
+    return Corpus("redial", splits, catalogue, read_graph(folder, catalogue, metadata), note, credits=_CREDITS)
 
 
 def _dialogue_file(folder: Path, name: str) -> Traversable:

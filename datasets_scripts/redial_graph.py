@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from modeling_tscr.catalogue import Catalogue, Graph, Triple
 from modeling_tscr.words import phrase_of, split_qualifier
 
+from .dbpedia import resource_name
 from .files import DataError, read_json
 
 # The subgraph only numbers its relations. These names are inferred from the edges it shares with UniCRS's graph.
@@ -26,7 +26,6 @@ _RELATIONS = {
     183: "distributor",
 }
 _CREDITS = {"star": "starring", "director": "director", "writer": "writer"}
-_RESOURCE = "<http://dbpedia.org/resource/"
 
 
 def read_graph(folder: Path, catalogue: Catalogue, metadata: Mapping[str, Any]) -> Graph:
@@ -40,8 +39,7 @@ def _read_dbpedia(folder: Path, catalogue: Catalogue) -> Iterator[Triple]:
         problem = f"it has {len(films):,} ids for {len(catalogue):,} films. Use the official, unedited catalogue."
         raise DataError(folder / "movie_ids.json", None, problem)
     ends: dict[int, int | str] = {
-        number: unquote(uri.removeprefix(_RESOURCE).strip("<>")).replace("_", " ") if uri.startswith(_RESOURCE) else uri
-        for uri, number in read_json(folder / "entity2id.json").items()
+        number: resource_name(uri) for uri, number in read_json(folder / "entity2id.json").items()
     }
     ends |= {number: node for node, number in enumerate(films)}
     try:

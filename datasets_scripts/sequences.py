@@ -1,12 +1,14 @@
 """Turns dialogues into the entity sequences of the paper's section 3."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from datasets import Dataset, Features, List, Value
 
 from modeling_tscr import TSCRTokenizer
+from modeling_tscr.chat import Message
+from modeling_tscr.reader import Heard
 
 from .corpus import Turn, read_turns
 
@@ -28,11 +30,11 @@ def entity_sequences(dialogues: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
     def link(batch: Batch) -> Batch:
         rows: Batch = {column: [] for column in SEQUENCE_FEATURES}
         for messages in batch["messages"]:
-            tokens = []
-            for index, turn in enumerate(read_turns(messages)):
-                if links := tokenizer.link(turn.message):
-                    labelled = labelled_items(turn, (link.node for link in links), tokenizer)
-                    tokens += [(node, node in labelled, index) for node, _, _ in links]
+            tokens = [
+                (each.link.node, each.link.node in items, index)
+                for index, (_, heard, items) in enumerate(understood_turns(read_turns(messages), tokenizer))
+                for each in heard
+            ]
             if any(is_target for _, is_target, _ in tokens):
                 for column, values in zip(rows, zip(*tokens, strict=True), strict=True):
                     rows[column].append(list(values))
@@ -41,11 +43,21 @@ def entity_sequences(dialogues: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
     return map_to_sequences(dialogues, link, "Linking")
 
 
-def labelled_items(turn: Turn, nodes: Iterable[int], tokenizer: TSCRTokenizer) -> list[int]:
-    """The distinct items that count as mentioned in a turn: its labels, or else the items among its linked `nodes`."""
-    if turn.labels is not None:
-        return tokenizer.item_nodes(dict.fromkeys(turn.labels))
-    return list(dict.fromkeys(node for node in nodes if node < len(tokenizer.item_ids)))
+def understood_turns(
+    turns: Sequence[Turn], tokenizer: TSCRTokenizer
+) -> Iterator[tuple[Message, tuple[Heard, ...], list[int]]]:
+    """Each message of a dialogue, what it mentions, and the distinct items that count as mentioned in it."""
+    understood = tokenizer.understand([turn.message for turn in turns])
+    for (message, labels), heard in zip(turns, understood.messages, strict=True):
+        linked = (each.link.node for each in heard if each.link.node < len(tokenizer.item_ids))
+        yield message, heard, list(dict.fromkeys(linked if labels is None else tokenizer.item_nodes(labels)))
+
+
+def labelled_items(turns: Sequence[Turn], tokenizer: TSCRTokenizer) -> list[list[int]]:
+    """Only the items of `understood_turns`, which need no linking where every message has labels."""
+    if any(turn.labels is None for turn in turns):
+        return [items for _, _, items in understood_turns(turns, tokenizer)]
+    return [tokenizer.item_nodes(dict.fromkeys(turn.labels or ())) for turn in turns]
 
 
 def map_to_sequences(dataset: Dataset, function: Callable[[Batch], Batch], description: str) -> Dataset:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -60,6 +61,17 @@ class Graph:
     @property
     def num_nodes(self) -> int:
         return self.num_items + len(self.entities)
+
+    def neighbours(self, node: int) -> np.ndarray:
+        """The distinct nodes that an edge of any relation joins to this one, in either direction."""
+        starts, others = self._adjacency
+        return others[starts[node] : starts[node + 1]]
+
+    @cached_property
+    def _adjacency(self) -> tuple[np.ndarray, np.ndarray]:
+        ends = np.concatenate([self.edges[:, ::2], self.edges[:, ::-2]])
+        nodes, others = np.divmod(np.unique(ends[:, 0] * self.num_nodes + ends[:, 1]), self.num_nodes)
+        return np.searchsorted(nodes, np.arange(self.num_nodes + 1)), others
 
     def item_facts(self) -> np.ndarray:
         """The `(edges, 3)` edges that touch an item and whose relation has a name: those a person can be told."""

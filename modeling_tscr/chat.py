@@ -28,12 +28,14 @@ def read_chats(inputs: Any) -> tuple[list[Chat], bool]:
 def read_chat(chat: Any) -> Chat:
     """Read one string or conversation. `system` messages keep their place, and lose their content."""
     if isinstance(chat, str):
-        chat = [Message("user", chat)] if chat.strip() else []
+        chat = [Message("user", chat)]
     if not isinstance(chat, list | tuple):
         raise ValueError(f"A chat is a string or a list of messages, not {type(chat).__name__}.")
-    if not chat:
-        raise ValueError("The chat is empty. Pass some text, or a list of {'role': ..., 'content': ...} messages.")
+    if len(chat) > MAX_CHARACTERS:
+        raise ValueError(f"The chat has {len(chat):,} messages; the limit is {MAX_CHARACTERS:,}. Pass its newest part.")
     messages = [message if isinstance(message, Message) else _read_message(message) for message in chat]
+    if not any(message.content.strip() or message.items for message in messages):
+        raise ValueError("The chat is empty. Pass some text, or a list of {'role': ..., 'content': ...} messages.")
     size = sum(len(message.content) + 1 for message in messages) - 1
     if size > MAX_CHARACTERS:
         raise ValueError(f"The chat has {size:,} characters; the limit is {MAX_CHARACTERS:,}. Pass its newest part.")
@@ -57,6 +59,19 @@ def _read_message(message: Any) -> Message:
         return Message(role, "")
     if role not in ROLES:
         raise ValueError(f"Unknown role {role!r:.40}. Use 'user', 'assistant' or 'system'.")
-    if not isinstance(content, str):
-        raise ValueError(f"A message's content must be a string, not {type(content).__name__}.")
-    return Message(role, content, None if items is None else read_ids(items, "items"))
+    return Message(role, read_content(content), None if items is None else read_ids(items, "items"))
+
+
+def read_content(content: Any) -> str:
+    """A string, or a list of text parts, which are joined by spaces."""
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list | tuple):
+        raise ValueError(f"A message's content must be a string or a list of text parts, not {type(content).__name__}.")
+    texts = []
+    for part in content:
+        text = part.get("text") if isinstance(part, Mapping) else part
+        if not isinstance(text, str):
+            raise ValueError(f"Only text is understood, as {{'type': 'text', 'text': ...}}, not {part!r:.80}.")
+        texts.append(text)
+    return " ".join(texts)

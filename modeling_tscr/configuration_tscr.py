@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     # Transformers copies every file that an import line names, so this makes the pipeline travel with each save.
     from .pipeline_tscr import RecommendationPipeline  # noqa: F401
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TASK = "conversational-recommendation"
 
 
@@ -46,6 +46,7 @@ class TSCRConfig(PreTrainedConfig):
                 f"This checkpoint has format version {self.format_version}, and this code reads up to "
                 f"{FORMAT_VERSION}. Upgrade the tscr package."
             )
+        self.format_version = FORMAT_VERSION  # whatever was read, this is what a save writes
         if self.hidden_size % self.num_attention_heads:
             raise ValueError(f"{self.num_attention_heads} heads do not divide a hidden size of {self.hidden_size}.")
         # `pipeline` demands trust_remote_code whenever a config names a pipeline file. The installed

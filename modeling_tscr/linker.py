@@ -1,137 +1,174 @@
-"""Finds the items and entities that a message mentions, in one pass from left to right."""
+"""Finds the items and entities that one message mentions."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .catalogue import Catalogue, Graph
-from .lexicon import Emphasis, Lexicon, Name, collect_names
-from .words import CLAUSE_BREAK, WORD, fold, split_qualifier
+from .lexicon import Lexicon
+from .names import Names, Rarity
+from .scanner import MISSPELT, Occurrence, Scanner
+from .title_odds import SURE, Case, case_of, describe, shape_odds
+from .words import MARKS, WORD, Passage, year_of
 
-_YEAR = re.compile(r"[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})\b)")
-_OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "「", "『", "*", "&quot;")
-_CLOSING_QUOTE = re.compile(r"""[.,!?]?(?:["”’'»》」』*]|&quot;)(?![A-Za-z])""")
-_SENTENCE_BREAK = re.compile(r"[.!?\n]")
+_YEAR = re.compile(r"[》\"”]?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})(?![\dA-Za-z]))")
+_OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*", "&quot;")
+_CLOSING_QUOTE = re.compile(r"""[.,!?！？]?(?: ?[(（]\d{1,4}[)）])?(?:["”’'»》〉」』*]|&quot;)(?![A-Za-z])""")
+_BOOK_QUOTES = re.compile("《([^《》]{1,100})》")
 _CONTRACTION = re.compile(r"['’]([A-Za-z]+)")
 _ADDRESS = re.compile(r"(?<=[A-Za-z0-9])@[\w-]{1,63}\.[a-z]{2}")
-_END = ""
 
 
 class Link(NamedTuple):
-    """A node, and where the text names it. A listed item that the text does not name has no span."""
+    """A node, and where the text names it. A listed item that the text does not name has no span.
+
+    Attributes:
+        rivals: Where the message leaves open which item is meant, all that it may be, likeliest first.
+        equals: How many of those the words fit equally well.
+    """
 
     node: int
     start: int | None
     end: int | None
+    rivals: tuple[int, ...] = ()
+    equals: int = 0
 
 
-class Occurrence(NamedTuple):
-    """A known phrase in a text, before it is decided whether it is used as a name."""
+class _Claim(NamedTuple):
+    """Links that want the tokens from `first` up to `stop`. The least `rank` is served first."""
 
-    name: Name
-    start: int
-    end: int
-    emphasis: Emphasis
+    rank: tuple[float, ...]
+    first: int
+    stop: int
+    links: list[Link]
 
 
 class Linker:
-    """Links `@id` markers, titles and entity names. At each word, the longest acceptable name wins."""
+    """Links `@id` markers, titles and entity names. Where two overlap, the longer wins."""
 
     def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
         self.item_nodes = {item.id: node for node, item in enumerate(catalogue)}
-        self.names = collect_names(catalogue, graph, lexicon)
-        self._years = [split_qualifier(item.title)[1] for item in catalogue]
+        self.years = [year_of(item.title) for item in catalogue]
+        self.names = Names(catalogue, graph, lexicon)
+        self.scanner = Scanner(self.names)
+        self.odds = lexicon.odds
         self._longest_id = max(map(len, self.item_nodes), default=0)
-        self._trie: dict[str, Any] = {"@": {}}
-        for phrase, name in self.names.items():
-            branch = self._trie
-            for word in phrase.split():
-                branch = branch.setdefault(word, {})
-            branch[_END] = name
 
-    def link(self, text: str, listed: Sequence[int] | None = None) -> list[Link]:
+    def link(self, passage: Passage, listed: Sequence[int] | None = None) -> list[Link]:
         """The links of one message, in the order spoken.
 
         With `listed`, its items are exactly those nodes; the ones that the text does not name come last.
         """
         allowed = None if listed is None else dict.fromkeys(listed)
-        links: list[Link] = []
-        resume = 0
-        for start, occurrences in self.scan(text):
-            if start < resume:
-                continue
-            found = self.marker(text, start, allowed) or self._first_name(text, occurrences, allowed)
-            if found:
-                nodes, resume = found
-                links += [Link(node, start, resume) for node in nodes]
-        if allowed:
-            named = {link.node for link in links}
-            links += [Link(node, None, None) for node in allowed if node not in named]
-        return links
+        claims = [
+            _Claim((0,), passage.token_after(start), passage.token_after(end), [Link(node, start, end)])
+            for node, start, end in self.markers(passage.text)
+        ]
+        item_ends = {claim.stop for claim in claims}
+        # 《》 holds exactly one title, so a part of what it holds is no mention.
+        enclosed = {
+            token: (first, stop)
+            for quoted in _BOOK_QUOTES.finditer(passage.text)
+            for first, stop in [(passage.token_after(quoted.start()), passage.token_after(quoted.end()))]
+            for token in range(first, stop)
+        }
+        for occurrence in self.scanner.scan(passage):
+            if claim := self._claim(passage, occurrence, allowed, item_ends, enclosed.get(occurrence.first)):
+                claims.append(claim)
 
-    def scan(self, text: str) -> Iterator[tuple[int, list[Occurrence]]]:
-        """Each offset where a marker or known phrase may start, with the phrases there, longest first."""
-        words = list(map(fold, WORD.findall(text)))
-        spans: list[tuple[int, int]] = []
-        count, trie = len(words), self._trie
-        for first, word in enumerate(words):
-            branch, last = trie.get(word), first
-            occurrences: list[Occurrence] = []
-            while branch is not None:
-                if _END in branch:
-                    spans = spans or [match.span() for match in WORD.finditer(text)]
-                    name, start, end = branch[_END], spans[first][0], spans[last][1]
-                    if last == first or name.punctuated or not CLAUSE_BREAK.search(text, start, end):
-                        occurrences.insert(0, Occurrence(name, start, end, _emphasis(text, spans, first, last)))
-                last += 1
-                branch = branch.get(words[last]) if last < count else None
-            if occurrences or word == "@":
-                spans = spans or [match.span() for match in WORD.finditer(text)]
-                yield spans[first][0], occurrences
+        taken: set[int] = set()
+        named: set[int] = set()
+        served = []
+        for rank, first, stop, links in sorted(claims, key=lambda claim: claim.rank):
+            # A listed title that reads as plain words ("it") takes one span, and only if it has no other.
+            if taken.isdisjoint(range(first, stop)) and not (rank[0] == 2 and links[0].node in named):
+                taken.update(range(first, stop))
+                named.add(links[0].node)
+                served += links
+        served.sort(key=lambda link: link.start or 0)
+        if allowed is None:
+            return served
+        served = [link for link in served if link.node in allowed or link.node >= len(self.years)]
+        return served + [Link(node, None, None) for node in allowed if node not in named]
 
-    def marker(self, text: str, start: int, allowed: Collection[int] | None = None) -> tuple[Sequence[int], int] | None:
-        """The item, if allowed, and the end of the longest id after an `@` that ends where a word does."""
-        if text[start] != "@" or _ADDRESS.match(text, start):
+    def markers(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """The item and span of each `@id`: the longest id after an `@` that ends where a word does."""
+        start = text.find("@")
+        while start >= 0:
+            if not _ADDRESS.match(text, start):
+                for end in range(min(len(text), start + 1 + self._longest_id), start + 1, -1):
+                    node = self.item_nodes.get(text[start + 1 : end])
+                    if node is not None and not _inside_word(text, end):
+                        yield node, start, end
+                        break
+            start = text.find("@", start + 1)
+
+    def title_odds(self, passage: Passage, occurrence: Occurrence, item_ends: Collection[int]) -> float:
+        """The log-odds that a phrase is used as a title, leaving aside quotes and years."""
+        name, first, stop, slip = occurrence
+        if slip <= MISSPELT and shape_odds(name) >= SURE:
+            return SURE
+        odds, features = describe(passage, occurrence, case_of(passage, first, stop), item_end(first, item_ends))
+        return odds + sum(filter(None, map(self.odds.get, features)))
+
+    def _claim(
+        self,
+        passage: Passage,
+        occurrence: Occurrence,
+        allowed: Collection[int] | None,
+        item_ends: set[int],
+        enclosure: tuple[int, int] | None,
+    ) -> _Claim | None:
+        name, first, stop, slip = occurrence
+        text, start, end = passage.text, passage.start(first), passage.end(stop - 1)
+        quoted = is_quoted(text, start, end)
+        if enclosure and not quoted and not (enclosure[0] == first and name.items and shape_odds(name) >= SURE):
             return None
-        for end in range(min(len(text), start + 1 + self._longest_id), start + 1, -1):
-            node = self.item_nodes.get(text[start + 1 : end])
-            if node is not None and not _inside_word(text, end):
-                return ([node] if allowed is None or node in allowed else []), end
+        # "Sandler's" still names Sandler, and "Alien's" Alien, but "It's" and "Don't" name nothing.
+        contraction = _CONTRACTION.match(text, end)
+        if contraction and (contraction[1] != "s" or (name.rarity <= Rarity.EVERYDAY and not name.entities)):
+            return None
+        rank = (1, first - stop, slip)
+
+        items = name.items if allowed is None else tuple(node for node in name.items if node in allowed)
+        if items:
+            year = _YEAR.match(text, end)
+            dated = [node for node in items if self.years[node] == int(year[1] or year[2])] if year else []
+            odds = SURE if quoted or dated else self.title_odds(passage, occurrence, item_ends)
+            if odds >= 0 or (allowed is not None and not name.entities):
+                if year and year[1] and not dated:
+                    # Sources differ by a year or so.
+                    dated = sorted(items[: name.equals], key=lambda x: abs((self.years[x] or 0) - int(year[1])))
+                end = year.end() if year and dated and not quoted else end
+                rivals = items if len(items) > 1 and not dated else ()
+                link = Link((dated or items)[0], start, end, rivals, name.equals if allowed is None else len(rivals))
+                item_ends.add(stop := max(stop, passage.token_after(end)))
+                return _Claim(rank if odds >= 0 else (2, -odds), first, stop, [link])
+        if name.entities and self._is_entity(passage, occurrence, quoted):
+            return _Claim(rank, first, stop, [Link(node, start, end) for node in name.entities])
         return None
 
-    def _first_name(
-        self, text: str, occurrences: list[Occurrence], allowed: Collection[int] | None
-    ) -> tuple[Sequence[int], int] | None:
-        for name, _, end, emphasis in occurrences:
-            # "Sandler's" still names Sandler, but "It's" and "Don't" name nothing.
-            contraction = _CONTRACTION.match(text, end)
-            if contraction and (contraction[1] != "s" or (name.item_needs and not name.entities)):
-                continue
-            items = name.items if allowed is None else [node for node in name.items if node in allowed]
-            if items:
-                year = _YEAR.match(text, end)
-                dated = [node for node in items if self._years[node] == (year[1] or year[2])] if year else []
-                if year and dated:
-                    return dated[:1], year.end()
-                if allowed is not None or emphasis >= name.item_needs:
-                    return items[:1], year.end() if year and year[1] else end
-            if name.entities and emphasis >= name.entity_needs:
-                return name.entities, end
-        return None
+    def _is_entity(self, passage: Passage, occurrence: Occurrence, quoted: bool) -> bool:
+        name, first, stop, slip = occurrence
+        if name.surname:
+            # After another first name, it is somebody else.
+            before = passage.tokens[first - 1] if first else "."
+            plain = before in MARKS or self.names.rarity(before) != Rarity.RARE
+            return plain and not slip and not passage.has_capital(first - 1) and not passage.has_capital(stop)
+        if slip and (slip > MISSPELT or (name.proper and stop == first + 1)):
+            return stop > first + 1 and all(passage.typed[token][0].isupper() for token in range(first, stop))
+        return not name.proper or quoted or case_of(passage, first, stop) != Case.PLAIN
+
+
+def item_end(first: int, item_ends: Collection[int]) -> int:
+    """The end of an item that stops within the two tokens before `first`, or -2."""
+    return first if first in item_ends else first - 1 if first - 1 in item_ends else -2
+
+
+def is_quoted(text: str, start: int, end: int) -> bool:
+    return text.endswith(_OPENING_QUOTE, 0, start) and bool(_CLOSING_QUOTE.match(text, end))
 
 
 def _inside_word(text: str, offset: int) -> bool:
     word = WORD.match(text, offset - 1, offset + 1)
     return word is not None and word.end() > offset
-
-
-def _emphasis(text: str, spans: list[tuple[int, int]], first: int, last: int) -> Emphasis:
-    """Quotes, or capitals that neither the start of a sentence, "I" nor shouting accounts for."""
-    start, end = spans[first][0], spans[last][1]
-    if text.endswith(_OPENING_QUOTE, 0, start) and _CLOSING_QUOTE.match(text, end):
-        return Emphasis.QUOTES
-    if not text[start].isupper() or text[max(0, start - 20) : end + 20].isupper():
-        return Emphasis.NONE
-    opens_sentence = first == 0 or _SENTENCE_BREAK.search(text, spans[first - 1][1], start)
-    words = [text[left:right] for left, right in spans[first + bool(opens_sentence) : last + 1]]
-    return Emphasis.CAPITALS if any(word[0].isupper() and word != "I" for word in words) else Emphasis.NONE

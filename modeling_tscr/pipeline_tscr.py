@@ -83,7 +83,8 @@ class RecommendationPipeline(Pipeline):
         return {}, {}, checked
 
     def preprocess(self, input_: Sequence[Chat], **unused: Any) -> dict[str, Any]:
-        mentioned, arrays = self.tokenizer.encode_chats(input_, self.tokenizer.model_max_length)
+        understood, arrays = self.tokenizer.encode_chats(input_, self.tokenizer.model_max_length)
+        mentioned = [list(x.mentioned) for x in understood]
         return {"mentioned": mentioned} | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     def _forward(self, input_tensors: dict[str, Any], **unused: Any) -> Any:

@@ -1,94 +1,259 @@
-"""Tells a dislike from any other mention, by the cue words around it. The cues of each language are data."""
+"""Reads a speaker's opinion of each mention from the cue words around it. The cues of each language are data."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import takewhile
+from typing import NamedTuple
 
 from .linker import Link
-from .words import CLAUSE_BREAK, WORD, fold, phrase_of
+from .words import MARKS, Passage, phrase_of
 
-_LOOK_BACK = 120
-_LOOK_AHEAD = 60
+Kinds = frozenset[str]
+_REACH = 20
+_MOST_UNKNOWN = 2
+_SKIPPED = {"filler", "degree", "definite", "universal", "wish"}
+_MEANINGFUL = {"like", "hate", "good", "bad", "negation", "exclusion", "exception", "stop", "seen", "copula"}
+
+
+class Verdict(Enum):
+    LIKED = "liked"
+    NAMED = "named"  # with no opinion, which counts as asking for it
+    DESCRIBED = "described"  # "is it a horror?", "I have not seen it"
+    DISLIKED = "disliked"
+    REVERSED = "reversed"  # "I changed my mind about horror"
+
+
+class Opinion(NamedTuple):
+    """What is said of `nodes`, which are several in "romantic comedies". `narrowed` marks "gory horror"."""
+
+    nodes: frozenset[int]
+    verdict: Verdict
+    narrowed: bool = False
+
+
+@dataclass
+class _Subject:
+    """Links that are spoken of as one thing, and the cues between it and the one before."""
+
+    links: list[Link]
+    gap: list[Kinds]
+    kinds: Kinds
+    verdict: Verdict = Verdict.NAMED
+    narrowed: bool = False
 
 
 class Polarity:
-    """Reads the clause around each mention.
+    """Judges the mentions of a message. `datasets_scripts/cues.toml` says what each kind of cue does."""
 
-    Args:
-        cues: Phrases by kind. `hate` and `like` come before a mention and `bad` and `good` after it; a
-            `negation` turns any of them round. An `exclusion` ("no", "anything but") rules out what follows
-            it, and so does an `exception` ("but not") unless it is to what has been `seen`. A `stop` ends the
-            search, a `filler` or `copula` is skipped, and a `joiner` carries an opinion along a list.
-    """
-
-    def __init__(self, cues: Mapping[str, Sequence[str]]) -> None:
-        self._kinds: dict[tuple[str, ...], set[str]] = {}
+    def __init__(self, cues: Mapping[str, Sequence[str]], num_items: int) -> None:
+        self._num_items = num_items
+        self._kinds: dict[tuple[str, ...], Kinds] = {(mark,): frozenset({"mark", mark}) for mark in MARKS}
         for kind, phrases in cues.items():
             for phrase in phrases:
-                self._kinds.setdefault(tuple(phrase_of(phrase).split()), set()).add(kind)
+                words = tuple(phrase_of(phrase).split())
+                self._kinds[words] = self._kinds.get(words, frozenset()) | {kind}
         self._longest = {words[0]: len(words) for words in sorted(self._kinds, key=len)}
 
-    def dislikes(self, text: str, links: Sequence[Link]) -> list[bool]:
-        """For each link, whether the speaker dislikes it or rules it out."""
-        spans = list(dict.fromkeys((start, end) for _, start, end in links if start is not None and end is not None))
-        verdicts: dict[int | None, bool] = {None: False}
-        ruled_out = False
-        for index, (start, end) in enumerate(spans):
-            left = spans[index - 1][1] if index else 0
-            right = spans[index + 1][0] if index + 1 < len(spans) else len(text)
-            gap = text[max(left, start - _LOOK_BACK) : start]
-            after = self._cues(CLAUSE_BREAK.split(text[end : min(right, end + _LOOK_AHEAD)])[0])
-            listed = index and not CLAUSE_BREAK.search(gap.replace(",", "")) and self._only_joins(gap)
-            if not listed:
-                seen = any("seen" in kinds for kinds in self._cues(text[max(0, start - _LOOK_BACK) : start]))
-                ruled_out = _dislike_before(self._cues(CLAUSE_BREAK.split(gap)[-1]), seen)
-            verdict = _dislike_after(after)
-            verdicts[start] = ruled_out if verdict is None else verdict
-        return [verdicts[link.start] for link in links]
+    def opinions(self, passage: Passage, links: Sequence[Link]) -> list[Opinion]:
+        """One for each link."""
+        subjects, tail = self._subjects(passage, [link for link in links if link.start is not None])
+        gaps = [*(subject.gap for subject in subjects[1:]), tail]
+        said: list[Kinds] = []
+        carried, unjudged = Verdict.NAMED, []
+        for index, (subject, after) in enumerate(zip(subjects, gaps, strict=False)):
+            is_item = subject.links[-1].node < self._num_items
+            said = [*said, *subject.gap][-_REACH:]
+            following = subjects[index + 1] if index + 1 < len(subjects) else None
+            if not (index and _continues_list(subject.gap, after)):
+                carried, subject.narrowed = _opinion_before(subject, _sentence(said), after, is_item)
+                unjudged = []
+            subject.verdict = carried
+            unjudged += [subject] if carried in (Verdict.NAMED, Verdict.DESCRIBED) else []
+            # "Adam Sandler is not funny": the next mention may itself be the verdict.
+            ahead = [*after, following.kinds] if following else after
+            verdict = _opinion_after(ahead[:_REACH], subject, is_item)
+            if verdict is not None:
+                for each in (*unjudged, subject):
+                    each.verdict = verdict
+                unjudged = []
+            said.append(frozenset())
 
-    def _only_joins(self, gap: str) -> bool:
-        return all(kinds & {"joiner", "filler"} for kinds in self._cues(gap))
+        opinions = {}
+        for subject in subjects:
+            opinion = Opinion(frozenset(link.node for link in subject.links), subject.verdict, subject.narrowed)
+            opinions |= dict.fromkeys(subject.links, opinion)
+        return [opinions.get(link) or Opinion(frozenset({link.node}), Verdict.NAMED) for link in links]
 
-    def _cues(self, text: str) -> list[set[str]]:
+    def short_answer(self, passage: Passage) -> tuple[Verdict, int] | None:
+        """The verdict of an opening clause such as "no thanks" or "sure", and where the clause ends."""
+        count = next((at for at, token in enumerate(passage.tokens[:_REACH]) if token in MARKS), len(passage.tokens))
+        cues = self._cues(passage.tokens[: min(count, _REACH)])
+        verdict = Verdict.LIKED if cues and all("assent" in kinds for kinds in cues) else _remark(cues)
+        return (verdict, passage.end(count - 1)) if verdict else None
+
+    def _subjects(self, passage: Passage, links: list[Link]) -> tuple[list[_Subject], list[Kinds]]:
+        subjects: list[_Subject] = []
+        done = 0
+        for link in links:
+            first, stop = passage.token_after(link.start or 0), passage.token_after(link.end or 0)
+            gap = self._cues(passage.tokens[done:first])
+            items = [each for each in (link, *(subjects[-1].links if subjects else ())) if each.node < self._num_items]
+            touching = first <= done and "/" not in passage.text[passage.end(done - 1) : link.start] if done else False
+            if subjects and len(items) < 2 and (touching or _qualifies(gap)):
+                subjects[-1].links.append(link)
+            else:
+                subjects.append(_Subject([link], gap, self._kinds.get(tuple(passage.tokens[first:stop]), frozenset())))
+            done = stop
+        return subjects, self._cues(passage.tokens[done : done + 2 * _REACH])
+
+    def _cues(self, tokens: list[str]) -> list[Kinds]:
         """The kinds of each phrase in turn, taking the longest; an empty set for any other word."""
-        words = tuple(map(fold, WORD.findall(text)))
-        found, start = [], 0
+        words, found, start = tuple(tokens), [], 0
         while start < len(words):
             longest = self._longest.get(words[start], 1)
             size = next((n for n in range(longest, 1, -1) if words[start : start + n] in self._kinds), 1)
-            found.append(self._kinds.get(words[start : start + size], set()))
+            found.append(self._kinds.get(words[start : start + size], frozenset()))
             start += size
         return found
 
 
-def _dislike_before(cues: list[set[str]], seen: bool) -> bool:
-    """The opinion nearest before a mention decides."""
-    cues = [kinds for kinds in cues if "filler" not in kinds]
+def _has(cues: Sequence[Kinds], *kinds: str) -> bool:
+    return any(not each.isdisjoint(kinds) for each in cues)
+
+
+def _telling(cues: Sequence[Kinds]) -> list[Kinds]:
+    return [kinds for kinds in cues if kinds.isdisjoint(_SKIPPED) or kinds & _MEANINGFUL]
+
+
+def _since(cues: Sequence[Kinds], *kinds: str) -> list[Kinds]:
+    """The cues after the last one of any of `kinds`."""
+    return list(cues[max((at + 1 for at, each in enumerate(cues) if not each.isdisjoint(kinds)), default=0) :])
+
+
+def _until(cues: Sequence[Kinds], *kinds: str) -> list[Kinds]:
+    """The cues before the first one of any of `kinds`."""
+    return list(takewhile(lambda each: each.isdisjoint(kinds), cues))
+
+
+def _sentence(cues: Sequence[Kinds]) -> list[Kinds]:
+    return _since(cues, ".", "?")
+
+
+def _qualifies(gap: list[Kinds]) -> bool:
+    """Whether two mentions are one subject, as in "comedies with Adam Sandler"."""
+    return _has(gap, "qualifier") and all(kinds & {"qualifier", "filler"} for kinds in gap)
+
+
+def _continues_list(gap: list[Kinds], after: list[Kinds]) -> bool:
+    if not all(kinds & {"joiner", "example", ",", *_SKIPPED} for kinds in gap) or _has(gap, "request"):
+        return False
+    # "No horror, comedy please" is no list.
+    return _has(gap, "joiner", "example") or not _has(_until(after, "mark"), "request")
+
+
+def _opinion_before(
+    subject: _Subject, sentence: list[Kinds], after: list[Kinds], is_item: bool
+) -> tuple[Verdict, bool]:
+    """The opinion nearest before a mention in its clause, and whether it is about only some things of that kind."""
+    clause = _since(subject.gap[-_REACH:], "mark")
+    cues = _telling(clause)
+    narrowed = bool(clause) and (not clause[-1] or "degree" in clause[-1])
+    if not is_item and len(clause) > 1 and "excess" in clause[-1] and _has(cues, "copula"):
+        return Verdict.DESCRIBED if _has(cues, "negation") or "good" in subject.kinds else Verdict.DISLIKED, True
     for distance, kinds in enumerate(reversed(cues)):
         earlier = cues[: len(cues) - distance - 1]
-        if kinds & {"stop", "seen"}:
-            return False
+        if "reversal" in kinds:
+            return Verdict.REVERSED, False
+        if distance == 0 and "exception" in kinds:
+            return _exception(sentence, after, kinds), False
+        if kinds & {"stop", "seen", "describe"}:
+            return Verdict.NAMED if "stop" in kinds else Verdict.DESCRIBED, False
         if kinds & {"hate", "like"}:
-            return ("hate" in kinds) != _negated(earlier)
-        if distance == 0 and ("exclusion" in kinds or ("exception" in kinds and not seen)):
-            return True
-    return False
+            if ("hate" in kinds) == _negated(earlier):
+                return Verdict.LIKED, False
+            # "I hated that comedy" is about one film.
+            one_case = "definite" in clause[-1] and not _has(clause, "universal")
+            aside = not is_item and (one_case or distance > _MOST_UNKNOWN)
+            return Verdict.DESCRIBED if aside else Verdict.DISLIKED, narrowed
+        denies = kinds & {"negation", "exclusion"}
+        if denies and distance <= 1 and (distance == 0 or "subject" not in cues[-1]):
+            # "As long as it is not scary" is a wish, and "it was not scary" a report.
+            report = _has([*earlier[-1:], kinds, cues[-1]], "copula") and not _has(sentence, "wish", "universal")
+            report |= "negation" in kinds and _has(_since(sentence, ","), "seen")  # "I have seen X but not Y"
+            report |= "exclusion" not in kinds and _has(_until(after, ".", ","), "?")  # "doesn't X star in it?"
+            if report or (distance and "exclusion" not in kinds and "copula" not in cues[-1]):
+                return Verdict.DESCRIBED, False
+            return Verdict.DISLIKED, narrowed
+    stated = _has(cues, "copula") and _has(clause, "pronoun") and not _has(sentence, "wish", "universal")
+    return Verdict.DESCRIBED if stated else Verdict.NAMED, False
 
 
-def _negated(earlier: list[set[str]]) -> bool:
-    """Whether a negation governs the next word, perhaps through other verbs of liking ("don't want to watch")."""
+def _exception(sentence: list[Kinds], after: list[Kinds], kinds: Kinds) -> Verdict:
+    """An exception to a wish rules a thing out ("anything but"); one to a refusal asks for it ("nothing but")."""
+    before = sentence[: max(at for at, each in enumerate(sentence) if each is kinds)]
+    clause = _since(before[:-1] if before and "," in before[-1] else before, "mark")
+    if _has(clause, "seen"):
+        return Verdict.DESCRIBED
+    # In "I like everything but horror is the best", it starts a new statement.
+    statement = _has(clause, "like") and _has(_until(after, "mark"), "copula")
+    if "stop" in kinds and (statement or not _has(clause, "universal")):
+        return Verdict.NAMED
+    if not before and not _has(_until(after, ".", "?"), "universal"):
+        return Verdict.NAMED
+    refused = _has(clause, "negation", "exclusion") != _has(clause, "hate")
+    return Verdict.LIKED if refused and not _has(clause, "indifferent") else Verdict.DISLIKED
+
+
+def _negated(earlier: list[Kinds]) -> bool:
+    """Whether a negation governs the next word, perhaps through other words ("don't think I want to watch")."""
+    unknown = 0
     for kinds in reversed(earlier):
-        if "like" not in kinds:
-            return "negation" in kinds
+        if kinds & {"negation", "hate"} and "stop" not in kinds:
+            return True
+        unknown += not kinds
+        if kinds & {"subject", "stop", "exclusion", "seen"} or unknown > _MOST_UNKNOWN:
+            break
     return False
 
 
-def _dislike_after(cues: list[set[str]]) -> bool | None:
-    """A verdict straight after a mention ("was not very good"), if there is one."""
+def _opinion_after(cues: list[Kinds], subject: _Subject, is_item: bool) -> Verdict | None:
+    """A verdict straight after a mention ("was not very good"), or in the next clause ("..., but I hate it")."""
+    clause = _until(cues, "mark", "contrast")
     negated = False
-    for kinds in cues:
+    for kinds in _telling(clause):
         if kinds & {"bad", "good"}:
-            return ("bad" in kinds) != negated
-        if "negation" in kinds:
-            negated = True
-        elif not kinds & {"filler", "copula"}:
+            if not is_item and subject.gap and "article" in subject.gap[-1]:
+                return Verdict.DESCRIBED  # "the action was dull"
+            if subject.verdict == Verdict.DISLIKED and not _has(clause, "copula"):
+                return None  # "no horror ok"
+            if ("bad" in kinds) == negated and subject.verdict == Verdict.DISLIKED and _has(clause, "wish"):
+                return None  # "anything but horror would be great"
+            if ("bad" in kinds) == negated and _has(_telling(subject.gap)[-1:], "exception", "exclusion"):
+                return None if subject.verdict == Verdict.DISLIKED else Verdict.LIKED
+            return Verdict.DISLIKED if ("bad" in kinds) != negated else Verdict.LIKED
+        negated ^= "negation" in kinds
+        if not kinds & {"negation", "copula", "excess"}:
             break
-    return None
+
+    undecided = subject.verdict == Verdict.NAMED or (is_item and subject.verdict == Verdict.DESCRIBED)
+    rest = cues[len(clause) :]
+    if _telling(clause):
+        return _remark(clause) if undecided else None
+    turn = rest[:2]
+    rest = rest[next((at for at, kinds in enumerate(rest) if not kinds & {"mark", "contrast"}), len(rest)) :]
+    return _remark(_until(rest, "mark")) if undecided or _has(turn, "contrast") else None
+
+
+def _remark(clause: list[Kinds]) -> Verdict | None:
+    """The verdict of a clause that is nothing else: "not so much", "I can't stand him"."""
+    cues = _telling(clause)
+    if not cues or not all(cues):
+        return None
+    negated = _has(cues, "negation")
+    for kinds in reversed(cues):
+        if kinds & {"like", "good", "hate", "bad"} and not _has(cues, "seen"):
+            return Verdict.DISLIKED if bool(kinds & {"hate", "bad"}) != negated else Verdict.LIKED
+        if not kinds & {"pronoun", "refusal", "request"}:
+            break
+    return Verdict.DISLIKED if all(kinds & {"refusal", "request"} for kinds in cues) and _has(cues, "refusal") else None

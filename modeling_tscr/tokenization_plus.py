@@ -1,8 +1,9 @@
 """The tokenizer of TSCRKG+, which keeps a chat's words, speakers and dislikes beside its entities."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from itertools import chain, pairwise
+from functools import cache
+from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from tokenizers import Tokenizer
 from .catalogue import Catalogue, Graph
 from .chat import Chat, Message
 from .lexicon import Lexicon
-from .polarity import Polarity
+from .reader import Heard, Understanding
 from .tokenization_tscr import TSCRTokenizer
 from .words import WORD, fold
 
@@ -30,7 +31,7 @@ class Kind(IntEnum):
 
 
 class Reading(NamedTuple):
-    """One message, understood without its neighbours.
+    """One message, as the network gets it.
 
     Attributes:
         words: Its words, and its pairs of adjacent words. The names of items and of dislikes are left out.
@@ -56,7 +57,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
 
     Args:
         words: The words and word pairs that have embeddings.
-        cues: What `Polarity` looks for.
+        dislikes: Tell the network what the user dislikes.
         sentence_tokenizer: The serialised tokenizer of the model's sentence encoder, if it has one.
     """
 
@@ -69,21 +70,21 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         graph: Graph,
         lexicon: Lexicon,
         words: Sequence[str],
-        cues: Mapping[str, Sequence[str]],
+        dislikes: bool = True,
         sentence_tokenizer: str | None = None,
         **kwargs: Any,
     ) -> None:
-        self.cues, self._polarity = cues, Polarity(cues)
+        self.dislikes = dislikes
         self.word_index = {word: index for index, word in enumerate(words)}
         self.sentence_tokenizer = Tokenizer.from_str(sentence_tokenizer) if sentence_tokenizer else None
         super().__init__(catalogue, graph, lexicon, **kwargs)
 
-    def read(self, message: Message) -> Reading:
-        text, links = message.content, self.link(message)
-        disliked = self._polarity.dislikes(text, links) if message.role == "user" else [False] * len(links)
+    def read(self, message: Message, heard: Sequence[Heard]) -> Reading:
+        text, links = message.content, [each.link for each in heard]
+        disliked = [each.disliked and self.dislikes for each in heard]
         words: list[str] = []
         places, sentence, done = [], [], 0
-        for (node, start, end), dislike in zip(links, disliked, strict=True):
+        for (node, start, end, _, _), dislike in zip(links, disliked, strict=True):
             if start is not None and end is not None and start >= done:
                 words += map(fold, WORD.findall(text, done, start))
                 sentence.append(text[done:start])
@@ -104,17 +105,14 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         return Reading(words + pairs, mentions, ("".join(sentence) + text[done:])[-_SENTENCE_CHARACTERS:].strip())
 
     def tokens(self, roles: Iterable[str], readings: Iterable[Reading]) -> list[Token]:
-        """The tokens of a chat, with no query. A dislike holds until the user mentions the same thing again."""
+        """The tokens of a chat, with no query."""
         known, mask = self.word_index, self.mask_token_id
-        disliked: dict[int, bool] = {}
         tokens = []
         for index, (role, (words, mentions, sentence)) in enumerate(zip(roles, readings, strict=True)):
             speaker = role == "assistant"
             tokens.append(Token(mask, speaker, index, [known[word] for word in words if word in known], sentence))
             for node, dislike, around in mentions:
-                if not speaker:
-                    disliked[node] = dislike
-                kind = Kind.DISLIKE if disliked.get(node) else Kind.MENTION
+                kind = Kind.DISLIKE if dislike else Kind.MENTION
                 tokens.append(Token(node, 2 * kind + speaker, index, [known[word] for word in around if word in known]))
         return tokens
 
@@ -124,20 +122,18 @@ class TSCRPlusTokenizer(TSCRTokenizer):
 
     def encode_chats(
         self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
-    ) -> tuple[list[list[int]], dict[str, np.ndarray]]:
-        readings = {message: self.read(message) for message in dict.fromkeys(chain.from_iterable(chats))}
-        mentioned, rows = [], []
-        for chat in chats:
-            spoken = [message for message in chat if message.role != "system"]
-            tokens = self.tokens((message.role for message in spoken), map(readings.__getitem__, spoken))
-            mentioned.append([node for message in spoken for node, _, _ in readings[message].mentions])
+    ) -> tuple[list[Understanding], dict[str, np.ndarray]]:
+        understood, read, rows = self.reader.read(chats), cache(self.read), []
+        for chat, state in zip(chats, understood, strict=True):
+            spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
+            tokens = self.tokens((message.role for message, _ in spoken), starmap(read, spoken))
             rows.append([*tokens, self.query(len(spoken))][-(max_length or 0) :])
         arrays = self.collate(rows, min_width)
         if self.sentence_tokenizer:
             distinct: dict[str, int] = {}
             index = [distinct.setdefault(sentence, len(distinct)) for sentence in sentences_of(rows)]
             arrays |= {"sentence_index": np.array(index, dtype=np.int64), "sentence_ids": self.spell(list(distinct))}
-        return mentioned, arrays
+        return understood, arrays
 
     def collate(self, rows: Sequence[Sequence[Token]], min_width: int = 0) -> dict[str, np.ndarray]:
         """`(batch, length)` arrays, padded on the left, and `word_ids`: all the tokens' words end to end."""
@@ -166,7 +162,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
 
     def _stored(self) -> dict[str, Any]:
         serialised = self.sentence_tokenizer and self.sentence_tokenizer.to_str()
-        stored = {"words": list(self.word_index), "cues": self.cues, "sentence_tokenizer": serialised}
+        stored = {"words": list(self.word_index), "dislikes": self.dislikes, "sentence_tokenizer": serialised}
         return super()._stored() | {"words_file": stored}
 
     def _identity(self) -> list[str]:

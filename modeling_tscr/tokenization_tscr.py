@@ -5,9 +5,8 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizer
@@ -15,7 +14,8 @@ from transformers import BatchEncoding, PreTrainedTokenizer
 from .catalogue import Catalogue, Graph, catalogue_from_json, catalogue_to_json
 from .chat import Chat, Message, read_chat, read_chats
 from .lexicon import Lexicon
-from .linker import Link, Linker
+from .migrations import upgrade_tokenizer_files
+from .reader import Reader, Understanding
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,15 @@ class Mention:
         span: Start and end in its content, or None for an item that only its `items` list gives.
         entity: The item's title, or the entity's name.
         item_id: The catalogue's id, or None for a person, genre or other entity.
+        polarity: "positive" for what the user likes or asks for, "negative" for what they dislike or rule
+            out, and "neutral" for what they only describe, and for all that the assistant says.
     """
 
     message: int
     span: tuple[int, int] | None
     entity: str
     item_id: str | None
+    polarity: str
 
 
 class TSCRTokenizer(PreTrainedTokenizer):
@@ -52,7 +55,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
         self.catalogue, self.graph, self.lexicon = catalogue, graph, lexicon
         self.item_ids = [item.id for item in catalogue]
         self.node_names = [*(item.title for item in catalogue), *graph.entities]
-        self.linker = Linker(catalogue, graph, lexicon)
+        self.reader = Reader(catalogue, graph, lexicon)
         self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in graph.entities)]
         self._tokens += ["[PAD]", "[MASK]"]
         self._vocab = {token: index for index, token in enumerate(self._tokens)}
@@ -97,33 +100,39 @@ class TSCRTokenizer(PreTrainedTokenizer):
         return [
             Mention(
                 message=index,
-                span=None if start is None or end is None else (start, end),
-                entity=self.node_names[node],
-                item_id=self.item_ids[node] if node < len(self.item_ids) else None,
+                span=None if link.start is None or link.end is None else (link.start, link.end),
+                entity=self.node_names[link.node],
+                item_id=self.item_ids[link.node] if link.node < len(self.item_ids) else None,
+                polarity=polarity,
             )
-            for index, message in enumerate(read_chat(chat))
-            for node, start, end in self.link(message)
+            for index, heard in enumerate(self.understand(read_chat(chat)).messages)
+            for link, polarity, _ in heard
         ]
 
-    def link(self, message: Message) -> list[Link]:
-        """The nodes that one message mentions, with their spans. No other message has a say."""
-        return self.linker.link(message.content, None if message.items is None else self.item_nodes(message.items))
+    def understand(self, chat: Chat) -> Understanding:
+        return self.reader.read([chat])[0]
 
     def encode_chats(
         self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
-    ) -> tuple[list[list[int]], dict[str, np.ndarray]]:
-        """All the nodes that each chat mentions, and the model's arguments. A shared message is linked once."""
-        links = {message: self.link(message) for message in dict.fromkeys(chain.from_iterable(chats))}
-        mentioned = [[link.node for message in chat for link in links[message]] for chat in chats]
-        mask = self.mask_token_id
-        return mentioned, self.stack([[*nodes, mask][-(max_length or 0) :] for nodes in mentioned], min_width)
+    ) -> tuple[list[Understanding], dict[str, np.ndarray]]:
+        """What was understood in each chat, and the model's arguments."""
+        understood, mask = self.reader.read(chats), self.mask_token_id
+        rows = [[*(each.link.node for heard in chat.messages for each in heard), mask] for chat in understood]
+        return understood, self.stack([row[-(max_length or 0) :] for row in rows], min_width)
 
     def item_nodes(self, ids: Iterable[str]) -> list[int]:
         """The token ids, and so the columns of the logits, of catalogue ids."""
-        try:
-            return [self.linker.item_nodes[id_] for id_ in ids]
-        except KeyError as error:
-            raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
+        return self.reader.item_nodes(ids)
+
+    def with_catalogue(self, catalogue: Catalogue, graph: Graph) -> Self:
+        """The same tokenizer over another catalogue."""
+        stored = self._stored()
+        own = {
+            name: value
+            for key in stored.keys() - TSCRTokenizer.vocab_files_names
+            for name, value in stored[key].items()
+        }
+        return type(self)(catalogue, graph, self.lexicon, **own, model_max_length=self.model_max_length)
 
     def stack(self, sequences: Sequence[Sequence[int]], min_width: int = 0) -> dict[str, np.ndarray]:
         """`input_ids` and `attention_mask`, as `(batch, length)` arrays padded on the left."""
@@ -149,7 +158,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
         return dict(self._vocab)
 
     def tokenize(self, text: str, *args: Any, **kwargs: Any) -> list[str]:
-        return [self._tokens[link.node] for link in self.linker.link(text)]
+        return [self._tokens[each.link.node] for each in self.understand([Message("user", text)]).messages[0]]
 
     def _convert_token_to_id(self, token: str) -> int | None:
         return self._vocab.get(token)
@@ -179,6 +188,7 @@ class TSCRTokenizer(PreTrainedTokenizer):
             if path is None:
                 raise OSError(f"{kwargs['name_or_path']} has no {name}, so it is not a whole TSCR checkpoint.")
             stored[key] = json.loads(Path(path).read_bytes())
+        upgrade_tokenizer_files(stored)
         kwargs["catalogue"], kwargs["graph"] = catalogue_from_json(stored.pop("catalogue_file"))
         kwargs["lexicon"] = Lexicon(**stored.pop("lexicon_file"))
         # A subclass's own files hold its further arguments by name.

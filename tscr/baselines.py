@@ -23,9 +23,9 @@ class MentionCounts(NamedTuple):
 
 def count_mentions(splits: Iterable[Dataset], tokenizer: TSCRTokenizer) -> MentionCounts:
     by_role: dict[str, list[int]] = {role: [] for role in ROLES}
-    for turn in (turn for split in splits for turns in iter_dialogues(split) for turn in turns):
-        links = tokenizer.link(turn.message) if turn.labels is None else []
-        by_role[turn.message.role] += labelled_items(turn, (link.node for link in links), tokenizer)
+    for turns in (turns for split in splits for turns in iter_dialogues(split)):
+        for turn, items in zip(turns, labelled_items(turns, tokenizer), strict=True):
+            by_role[turn.message.role] += items
     asked, offered = (np.bincount(np.array(by_role[role], int), minlength=len(tokenizer.item_ids)) for role in ROLES)
     return MentionCounts(offered, asked + offered)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from datasets_scripts.chats import ReadTurn, Sample, chat_samples, common_words, dislike_cues, read_dialogues
+from datasets_scripts.chats import ReadTurn, Sample, chat_samples, common_words, read_dialogues
 from modeling_tscr import TSCRPlusConfig, TSCRPlusModel, TSCRPlusTokenizer
 from modeling_tscr.blend import Blend
 from modeling_tscr.network import Network
@@ -29,13 +29,12 @@ class PlusTask:
         corpus = setting.corpus
         self._setting, self._recipe = setting, recipe
         encoder, pieces = load_encoder(recipe.sentence_encoder) if recipe.sentence_encoder else (None, None)
-        cues = dislike_cues() if recipe.dislikes else {}
         self.tokenizer = tokenizer = TSCRPlusTokenizer(
             corpus.catalogue,
             corpus.graph,
             setting.tokenizer.lexicon,
             [],
-            cues,
+            recipe.dislikes,
             pieces,
             model_max_length=recipe.max_length,
         )

@@ -1,6 +1,6 @@
 """Which items are targets, and what a model may see before each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from datasets import Dataset
@@ -43,14 +43,14 @@ def build_cases(dialogues: Dataset, tokenizer: TSCRTokenizer, protocol: str) -> 
     ]
 
 
-def _dialogue_cases(row: int, turns: Iterable[Turn], tokenizer: TSCRTokenizer, protocol: str) -> Iterator[Case]:
+def _dialogue_cases(row: int, turns: list[Turn], tokenizer: TSCRTokenizer, protocol: str) -> Iterator[Case]:
     context: tuple[Message, ...] = ()
     mentioned: tuple[int, ...] = ()
-    for turn in turns:
-        links = [] if turn.labels == [] else tokenizer.link(turn.message)
-        items = tuple(labelled_items(turn, (link.node for link in links), tokenizer))
+    heard = tokenizer.understand([turn.message for turn in turns]).messages if protocol == "paper" else []
+    for turn, items in zip(turns, map(tuple, labelled_items(turns, tokenizer)), strict=True):
         if context and items and (turn.message.role == "assistant" or protocol == "both-speakers"):
             if protocol == "paper":
+                links = [each.link for each in heard[len(context)]]
                 for item in items:
                     before, earlier = _cut_before(turn.message, links, item, items, tokenizer)
                     yield Case(row, (*context, before), (item,), mentioned + earlier)
@@ -67,6 +67,6 @@ def _cut_before(
 ) -> tuple[Message, tuple[int, ...]]:
     """A message up to where it first names an item, and its other items so far. Empty, if it never names it."""
     cut = next((link.start for link in links if link.node == item), None) or 0
-    earlier = tuple(node for node, start, _ in links if node in items and start is not None and start < cut)
+    earlier = tuple(node for node, start, *_ in links if node in items and start is not None and start < cut)
     listed = None if message.items is None else tuple(tokenizer.item_ids[node] for node in earlier)
     return Message(message.role, message.content[:cut], listed), earlier

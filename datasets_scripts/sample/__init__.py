@@ -15,6 +15,7 @@ from ..own_data import read_own_data
 from .dialogues import generate_dialogues
 
 NOTE = "The sample is synthetic and its catalogue is model-written, so it supports no claim about accuracy."
+_CREDITS = ("Dialogues and catalogue: the sample of the tscr package, Apache-2.0",)
 _FOLDER = Path(__file__).parent
 
 
@@ -32,4 +33,4 @@ def write_sample(folder: str | Path, dialogues: int = 3000, seed: int = 0) -> Pa
 
 def read_sample() -> Corpus:
     with tempfile.TemporaryDirectory() as folder:
-        return replace(read_own_data(write_sample(folder)), name="sample", note=NOTE, synthetic=True)
+        return replace(read_own_data(write_sample(folder)), name="sample", note=NOTE, synthetic=True, credits=_CREDITS)

@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_tscr import Graph, Item, Lexicon
 from modeling_tscr.linker import Linker
+from modeling_tscr.words import Passage
 
 
 def understood(tokenizer, text):
@@ -34,6 +37,17 @@ def understood(tokenizer, text):
         ("well It's good", []),
         ('I saw It, "her" and us (2019)', ["It (2017)", "Her (2013)", "Us (2019)"]),
         ("what a fight. Club later?", []),
+        ("godfather 2, the godfather part two", ["The Godfather Part II (1974)"] * 2),
+        ("the ballad of ricky bobby", ["Talladega Nights: The Ballad of Ricky Bobby (2006)"]),
+        ("intersteller and blades of golry", ["Interstellar (2014)", "Blades of Glory (2007)"]),
+        ("forest gump or bladerunner", ["Forrest Gump (1994)", "Blade Runner (1982)"]),
+        ("sigorney weaver, or spielberg", ["Sigourney Weaver", "Steven Spielberg"]),
+        ("the jars, the allen key", []),
+        ("have you seen up? I gave up.", ["Up (2009)"]),
+        ("a movie called her. I loved her.", ["Her (2013)"]),
+        ("the 2018 halloween", ["Halloween (2018)"]),
+        ("the halloween remake; I hear the original halloween is better", ["Halloween (2018)", "Halloween (1978)"]),
+        ("halloween by john carpenter", ["Halloween (1978)", "John Carpenter"]),
     ],
 )
 def test_typed_text_is_linked_in_the_order_spoken(tokenizer, text, expected):
@@ -59,7 +73,7 @@ def test_ids_aliases_and_unspaced_titles_of_any_catalogue_are_found():
     linker = Linker(catalogue, Graph.from_triples(3, [(1, "topic", "动画")]), Lexicon())
 
     def nodes(text):
-        return [link.node for link in linker.link(text)]
+        return [link.node for link in linker.link(Passage(text))]
 
     assert nodes("@sku-1.b, @sku-1. @007 @7 arrakis") == [1, 0, 2, 0]
     assert nodes("我喜欢动画，比如精灵鼠小弟和《活着》，还有@007很好。他还活着。") == [3, 1, 2, 2]
@@ -68,12 +82,12 @@ def test_ids_aliases_and_unspaced_titles_of_any_catalogue_are_found():
 def test_a_shared_title_goes_to_the_more_popular_item():
     catalogue = (Item("old", "Dune (1984)"), Item("new", "Dune (2021)"))
     linker = Linker(catalogue, Graph.from_triples(2, []), Lexicon(popularity={"new": 3}))
-    assert [link.node for link in linker.link("dune or dune (1984)")] == [1, 0]
+    assert [link.node for link in linker.link(Passage("dune or dune (1984)"))] == [1, 0]
 
 
 @given(st.text() | st.text("@12 aliens'’\"()（）《》.&;Iİß\u0301\n"))
 def test_any_text_gives_ordered_spans_inside_it(tokenizer, text):
-    spans = list(dict.fromkeys((link.start, link.end) for link in tokenizer.linker.link(text)))
+    spans = list(dict.fromkeys((link.start, link.end) for link in tokenizer.reader.linker.link(Passage(text))))
     offsets = [offset for span in spans for offset in span]
     assert offsets == sorted(offsets)
     assert all(0 <= start < end <= len(text) for start, end in spans)
@@ -83,4 +97,19 @@ def test_any_text_gives_ordered_spans_inside_it(tokenizer, text):
 def test_markers_and_dated_titles_come_back_exactly(tokenizer, picks):
     items = [(tokenizer.catalogue[node], case) for node, case in picks]
     text = "; then ".join(case(item.title) if case else f"@{item.id}" for item, case in items)
-    assert [link.node for link in tokenizer.linker.link(text)] == [node for node, _ in picks]
+    assert [link.node for link in tokenizer.reader.linker.link(Passage(text))] == [node for node, _ in picks]
+
+
+@pytest.mark.parametrize("year", [1978, 2018])
+def test_a_shared_title_means_what_it_meant_earlier_in_the_chat(tokenizer, year):
+    chat = [{"role": "assistant", "content": f"Try Halloween ({year})"}, {"role": "user", "content": "I saw halloween"}]
+    assert understood(tokenizer, chat) == [f"Halloween ({year})"] * 2
+
+
+@given(st.data())
+def test_a_long_title_survives_a_doubled_letter(tokenizer, data):
+    titles = [item.title for item in tokenizer.catalogue if len(item.title) > 24]
+    title = data.draw(st.sampled_from(titles))
+    word = max(re.findall("[A-Za-z]+", title), key=len)
+    place = data.draw(st.integers(1, len(word) - 1))
+    assert understood(tokenizer, "I loved " + title.replace(word, word[:place] + word[place - 1 :], 1)) == [title]

@@ -62,7 +62,7 @@ def test_bad_input_gets_a_clear_error(tokenizer, chat, message):
 def test_a_saved_tokenizer_is_the_same_tokenizer(tokenizer, tmp_path):
     tokenizer.save_pretrained(tmp_path)
     loaded = TSCRTokenizer.from_pretrained(tmp_path)
-    assert loaded.linker.names == tokenizer.linker.names
+    assert loaded.reader.linker.names == tokenizer.reader.linker.names
     assert loaded.catalogue == tokenizer.catalogue
     assert (loaded.graph.edges == tokenizer.graph.edges).all()
     assert loaded.vocabulary_hash == tokenizer.vocabulary_hash

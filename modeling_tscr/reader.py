@@ -1,0 +1,137 @@
+"""Follows a chat: what each message mentions, and where the user stands on it. No later message has a say."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .catalogue import Catalogue, Graph
+from .chat import Chat, Message
+from .lexicon import Lexicon
+from .linker import Link, Linker
+from .namesakes import Namesakes
+from .polarity import Opinion, Polarity, Verdict
+from .words import Passage
+
+POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
+
+
+class Heard(NamedTuple):
+    """A link, its speaker's `polarity`, and whether the user, by then, stands against its node."""
+
+    link: Link
+    polarity: str
+    disliked: bool
+
+
+@dataclass
+class Understanding:
+    """A chat as far as it has been read.
+
+    Attributes:
+        messages: What each message mentions.
+        mentioned: The nodes, each with the number of the last message that has it, oldest first.
+        namesakes: Items that a shared title may have meant just as well.
+        ruled_out: The user wants no item that has all the nodes of any one of these sets.
+    """
+
+    messages: list[tuple[Heard, ...]] = field(default_factory=list)
+    mentioned: dict[int, int] = field(default_factory=dict)
+    namesakes: set[int] = field(default_factory=set)
+    liked: set[int] = field(default_factory=set)
+    disliked: set[int] = field(default_factory=set)
+    ruled_out: set[frozenset[int]] = field(default_factory=set)
+
+
+class _Parsed(NamedTuple):
+    passage: Passage
+    links: list[Link]
+    opinions: list[Opinion | None]
+
+
+class Reader:
+    """The linker, with the two things that depend on earlier messages: shared titles, and changes of mind."""
+
+    def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
+        self.linker = Linker(catalogue, graph, lexicon)
+        self._num_items = len(catalogue)
+        self._namesakes = Namesakes(graph, self.linker.years, lexicon.cues)
+        self._polarity = Polarity(lexicon.cues, len(catalogue))
+
+    def item_nodes(self, ids: Iterable[str]) -> list[int]:
+        try:
+            return [self.linker.item_nodes[id_] for id_ in ids]
+        except KeyError as error:
+            raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
+
+    def read(self, chats: Sequence[Chat]) -> list[Understanding]:
+        """A message that several chats share is linked once."""
+        parsed = {message: self._parse(message) for message in {message for chat in chats for message in chat}}
+        return [self._follow(chat, parsed) for chat in chats]
+
+    def _parse(self, message: Message) -> _Parsed:
+        passage = Passage(message.content)
+        links = self.linker.link(passage, None if message.items is None else self.item_nodes(message.items))
+        links = self._namesakes.within_message(passage, links)
+        judged = links and message.role == "user"
+        return _Parsed(passage, links, [*self._polarity.opinions(passage, links)] if judged else [None] * len(links))
+
+    def _follow(self, chat: Chat, parsed: dict[Message, _Parsed]) -> Understanding:
+        state, asked = Understanding(), None
+        for index, message in enumerate(chat):
+            passage, links, opinions = parsed[message]
+            pairs = list(zip(links, opinions, strict=True))
+            if asked and message.role == "user":
+                pairs = [*self._answers(asked, parsed[message]), *pairs]
+            if message.role != "system":
+                asked = parsed[message] if links and message.role == "assistant" and "?" in passage.tokens else None
+            heard, liked_here = [], set[int]()
+            for link, opinion in pairs:
+                if link.rivals:
+                    link = self._namesakes.within_chat(link, state.mentioned)
+                    state.namesakes.update(link.rivals)
+                polarity = self._take_stand(state, link.node, opinion, liked_here) if opinion else NEUTRAL
+                heard.append(Heard(link, polarity, link.node in state.disliked))
+            for link, _, _ in heard:
+                state.mentioned.pop(link.node, None)
+                state.mentioned[link.node] = index
+            state.messages.append(tuple(heard))
+        return state
+
+    def _answers(self, question: _Parsed, reply: _Parsed) -> list[tuple[Link, Opinion]]:
+        """A "no" or "sure" after "Do you like horror?" is itself a mention of horror."""
+        if len({link.start for link in question.links}) > 1 or question.links[0].node < self._num_items:
+            return []
+        answer = self._polarity.short_answer(reply.passage)
+        if answer is None or any((link.start or 0) < answer[1] for link in reply.links):
+            return []
+        offer = self._polarity.opinions(question.passage, question.links)[0]
+        rest = question.passage.tokens[question.passage.token_after(question.links[0].end or 0) :]
+        if offer.verdict != Verdict.LIKED or next((x for x in rest if x in (".", "?")), "") != "?":
+            return []
+        opinion = Opinion(offer.nodes, answer[0])
+        return [(Link(link.node, reply.passage.start(0), answer[1]), opinion) for link in question.links]
+
+    def _take_stand(self, state: Understanding, node: int, opinion: Opinion, liked_here: set[int]) -> str:
+        """Bring the user's standing up to date with one mention, and give its polarity."""
+        nodes, verdict, narrowed = opinion
+        is_item = node < self._num_items
+        if verdict == Verdict.REVERSED:
+            verdict = Verdict.LIKED if node in state.disliked else Verdict.DISLIKED
+        if verdict == Verdict.DESCRIBED:
+            return NEUTRAL
+        if verdict != Verdict.DISLIKED:
+            state.liked.add(node)
+            liked_here.add(node)
+            state.disliked.discard(node)
+            state.ruled_out -= {nodes, frozenset({node})}
+            return POSITIVE
+        if not is_item:
+            # "I hated Adam Sandler in Click" and "I love horror, but nothing too scary" rule nothing out.
+            if min(nodes) < self._num_items or (narrowed and nodes <= liked_here):
+                return NEUTRAL
+            state.ruled_out.add(nodes)
+            if len(nodes) > 1 and node in state.liked:
+                return NEUTRAL
+        state.liked.discard(node)
+        state.disliked.add(node)
+        return NEGATIVE
