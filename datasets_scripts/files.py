@@ -8,6 +8,8 @@ from importlib.resources.abc import Traversable
 from itertools import islice
 from typing import Any
 
+from modeling_tscr.rows import column_name
+
 _DELIMITERS = ",;\t"
 _LINES_ABOVE_HEADER = 20
 
@@ -78,7 +80,7 @@ def read_table(
                 raise DataError(
                     file, line, f"a value has no column. Name its column, or quote values that hold {delimiter!r}."
                 )
-            if any(cells) and list(map(_column_name, cells)) != header:
+            if any(cells) and list(map(column_name, cells)) != header:
                 padded = cells + [""] * len(header)
                 yield line, {name: cell for name, cell in zip(header, padded, strict=False) if name}
             line = above + reader.line_num + 1
@@ -92,14 +94,10 @@ def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, l
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), start=1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-            header = list(map(_column_name, cells))
+            header = list(map(column_name, cells))
             if set(required) <= set(header):
                 return number, delimiter, header
     return None
-
-
-def _column_name(cell: str) -> str:
-    return "_".join(cell.casefold().split())
 
 
 def _parse_json(file: Traversable, text: str, first_line: int) -> Any:

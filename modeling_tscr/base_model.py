@@ -1,5 +1,6 @@
 """What the models have in common: their base class, their output, and how they score a catalogue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +47,10 @@ class TSCRPreTrainedModel(PreTrainedModel):
             if tensor.is_cpu:
                 tensor.data = tensor.data.clone()
         return loaded
+
+    def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
+        """For each of `items` that training chats had together with one of `sources`, the source most tied to it."""
+        return {}
 
 
 def with_spare_rows(rows: Tensor) -> Tensor:

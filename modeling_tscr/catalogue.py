@@ -1,6 +1,6 @@
 """The items that can be recommended, and the knowledge graph around them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -57,6 +57,23 @@ class Graph:
         rows = [(nodes[head], kinds[relation], nodes[tail]) for head, relation, tail in distinct]
         edges = np.array(rows, dtype=np.int64).reshape(-1, 3)
         return cls(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
+
+    def extended(self, added: int, triples: Sequence[Triple]) -> Self:
+        """With `added` more items, and edges from them to entities. New entities and relations come last."""
+        num_items = self.num_items + added
+        entities = {name: num_items + place for place, name in enumerate(self.entities)}
+        relations = {name: place for place, name in enumerate(self.relations)}
+        rows = {
+            (
+                item,
+                relations.setdefault(kind, len(relations)),
+                entities.setdefault(str(name), num_items + len(entities)),
+            )
+            for item, kind, name in triples
+        }
+        edges = self.edges + added * (self.edges >= self.num_items) * [1, 0, 1]
+        edges = np.concatenate([edges, np.array(list(rows), np.int64).reshape(-1, 3)])
+        return type(self)(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
 
     @property
     def num_nodes(self) -> int:

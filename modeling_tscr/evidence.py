@@ -1,13 +1,20 @@
 """Sparse neighbour evidence: for each node, the few items that it speaks for."""
 
+import math
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 # The figures that describe an item's popularity. The first is the log of how often assistants offer it.
 POPULARITY_FIGURES = 6
+# Those of an item that no dialogue names: two log counts, three trends, and that it is unseen.
+UNSEEN = (math.log(0.5), math.log(0.5), 0.0, 0.0, 0.0, 1.0)
+# Brings a chance or a cosine to about the size of a log lift.
+SCALE = 3.0
 
 
 class Evidence(IntEnum):
@@ -64,6 +71,25 @@ class EvidenceTable(nn.Module):
         self.register_buffer("kinds", torch.zeros(num_entries, dtype=torch.uint8))
         self.register_buffer("strengths", torch.zeros(num_entries))
         self.register_buffer("popularity", torch.zeros(folds, num_items, POPULARITY_FIGURES))
+
+    @classmethod
+    def from_folds(
+        cls, folds: Iterable[Iterable[tuple[Evidence, Sequence[np.ndarray]]]], num_nodes: int, popularity: np.ndarray
+    ) -> Self:
+        """Build a table from each fold's evidence: for each kind, its nodes, items and strengths."""
+        starts, entries, done = [], [], 0
+        for fold in folds:
+            columns = [[*cells, np.full(len(cells[0]), kind)] for kind, cells in fold]
+            nodes, *rest = (np.concatenate(parts) for parts in zip([np.zeros(0, int)] * 4, *columns, strict=True))
+            order = np.argsort(nodes, kind="stable")
+            entries.append([column[order] for column in rest])
+            starts.append(done + np.searchsorted(nodes[order], np.arange(num_nodes + 1)))
+            done += len(nodes)
+        table = cls(num_nodes, popularity.shape[1], done, len(starts))
+        items, strengths, kinds = (np.concatenate(column) for column in zip(*entries, strict=True))
+        arrays = {"starts": starts, "items": items, "kinds": kinds, "strengths": strengths, "popularity": popularity}
+        table.load_state_dict({name: torch.from_numpy(np.asarray(array)) for name, array in arrays.items()})
+        return table
 
     def lookup(self, folds: Tensor, nodes: Tensor) -> Entries:
         first = self.starts[folds, nodes]

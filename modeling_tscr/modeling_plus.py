@@ -1,5 +1,7 @@
 """TSCRKG+: a Transformer over a chat's messages and mentions, which also weighs sparse neighbour evidence."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
@@ -113,6 +115,13 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             gathered(index, strengths, len(Evidence), "amax"),
         ]
         return logits, candidates, torch.cat(features, dim=2)
+
+    def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
+        nodes = torch.tensor(sources, dtype=torch.int64, device=self.device)
+        owners, found, kinds, strengths = self.evidence.lookup(torch.zeros_like(nodes), nodes)
+        kept = (kinds == Evidence.LIFT) & torch.isin(found, found.new_tensor(items))
+        order = strengths[kept].argsort(stable=True)
+        return dict(zip(found[kept][order].tolist(), nodes[owners[kept][order]].tolist(), strict=True))
 
     def _find_evidence(self, batch: ChatBatch, folds: Tensor) -> Found:
         """Look up each mention by its node, and each message by its words."""

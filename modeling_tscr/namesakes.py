@@ -34,7 +34,7 @@ class Namesakes:
         ]
 
     def within_chat(self, link: Link, earlier: Mapping[int, int]) -> Link:
-        """A link with rivals, settled if it can be by the nodes of `earlier` messages, each with when it was last named."""
+        """Settle a link with rivals by the nodes of `earlier` messages, each with when it was last named."""
         if said := [node for node in link.rivals[: link.equals] if node in earlier]:
             return self._narrowed(link, [max(said, key=earlier.__getitem__)])
         return self._narrowed(link, self._most_linked(link.rivals[: link.equals], earlier, specific=True))

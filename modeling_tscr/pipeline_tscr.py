@@ -11,6 +11,8 @@ from transformers import Pipeline
 
 from .chat import Chat, read_chats, read_ids
 from .explanations import Explainer
+from .filters import ChatFilter
+from .growth import with_items
 
 if TYPE_CHECKING:
     from .tokenization_tscr import TSCRTokenizer
@@ -23,7 +25,7 @@ class RecommendationPipeline(Pipeline):
 
     Options, for one call or as defaults when the pipeline is made:
         top_k: How many items to return, or fewer if fewer are left. 10 by default.
-        exclude_mentioned: Leave out the items that the chat mentions. True by default.
+        exclude_mentioned: Leave out the items that the chat mentions or rules out. True by default.
         explain: Add `because` and `path`. True by default.
         exclude: Item ids to leave out.
         candidates: The only item ids to choose from.
@@ -58,12 +60,21 @@ class RecommendationPipeline(Pipeline):
         results = [ranked for scored in self.score(chats, batch_size) for ranked in self.postprocess(scored, **options)]
         return results if batched else results[0]
 
+    def add_items(self, rows: Any) -> None:
+        """Add items without retraining, from dicts, a `Dataset` or a DataFrame with the columns of `items.csv`.
+
+        The pipeline gets a new `model` and `tokenizer`, which `save_pretrained` keeps. After an error it is unchanged.
+        """
+        self.model, self.tokenizer = with_items(self.model, self.tokenizer, rows)
+        for cached in ("_explainer", "_filter"):
+            vars(self).pop(cached, None)
+
     def score(self, chats: Sequence[Chat], batch_size: int | None = None) -> Iterator[dict[str, Any]]:
-        """Batch by batch, the `(batch, items)` `logits` and the nodes `mentioned` in each chat."""
+        """Batch by batch, the `(batch, items)` `logits` and what was `understood` in each chat."""
         size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
         for start in range(0, len(chats), size):
             batch = self.preprocess(chats[start : start + size])
-            yield {"mentioned": batch.pop("mentioned"), **self.forward(batch)}
+            yield {"understood": batch.pop("understood"), **self.forward(batch)}
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         checked: dict[str, Any] = {}
@@ -84,8 +95,7 @@ class RecommendationPipeline(Pipeline):
 
     def preprocess(self, input_: Sequence[Chat], **unused: Any) -> dict[str, Any]:
         understood, arrays = self.tokenizer.encode_chats(input_, self.tokenizer.model_max_length)
-        mentioned = [list(x.mentioned) for x in understood]
-        return {"mentioned": mentioned} | {name: torch.from_numpy(array) for name, array in arrays.items()}
+        return {"understood": understood} | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     def _forward(self, input_tensors: dict[str, Any], **unused: Any) -> Any:
         return {"logits": self.model(**input_tensors).logits.float()}
@@ -107,28 +117,31 @@ class RecommendationPipeline(Pipeline):
         if exclude:
             logits[:, exclude] = -torch.inf
         if exclude_mentioned:
-            for row, mentioned in zip(logits.numpy(), scored["mentioned"], strict=True):
-                row[[node for node in mentioned if node < len(catalogue)]] = -torch.inf
+            for row, chat in zip(logits.numpy(), scored["understood"], strict=True):
+                row[self._filter.barred(chat)] = -torch.inf
         best, order = logits.topk(min(top_k, len(catalogue)))
         left = best.isfinite().sum(dim=1).tolist()
         scores = (best - normaliser).exp().tolist()
 
         results = []
-        for nodes, values, count, mentioned in zip(order.tolist(), scores, left, scored["mentioned"], strict=True):
+        for nodes, values, count, chat in zip(order.tolist(), scores, left, scored["understood"], strict=True):
             ranked = [
                 {"id": catalogue[node].id, "title": catalogue[node].title, "score": value}
                 for node, value in zip(nodes[:count], values, strict=False)
             ]
             if explain:
-                newest_first = list(dict.fromkeys(reversed(mentioned)))[: self.tokenizer.model_max_length]
-                for recommendation, node in zip(ranked, nodes, strict=False):
-                    recommendation |= self._explainer.explain(node, newest_first)
+                for recommendation, reason in zip(ranked, self._explainer.explain(nodes[:count], chat), strict=True):
+                    recommendation |= reason
             results.append(ranked)
         return results
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return Explainer(self.tokenizer.graph, self.tokenizer.node_names)
+        return Explainer(self.tokenizer, self.model)
+
+    @cached_property
+    def _filter(self) -> ChatFilter:
+        return ChatFilter(self.tokenizer)
 
 
 def _positive(name: str, value: Any) -> int:

@@ -1,4 +1,4 @@
-"""Writes and opens a checkpoint folder: weights, tokenizer, code, and the record of the run."""
+"""Writes and opens a checkpoint folder: weights, tokenizer, code, card, and the record of the run."""
 
 import json
 import tempfile
@@ -8,6 +8,8 @@ from typing import Any
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from modeling_tscr import TASK, RecommendationPipeline, TSCRTokenizer
+
+from .cards import pointed_at, write_card
 
 
 def check_output_dir(folder: Path, overwrite: bool) -> None:
@@ -27,13 +29,28 @@ def save_checkpoint(model: PreTrainedModel, tokenizer: TSCRTokenizer, run: dict[
     with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
-        save_run(run, Path(scratch))
+        save_run(run, tokenizer, Path(scratch), folder.resolve().name)
         for file in list(Path(scratch).iterdir()):
             file.replace(folder / file.name)
 
 
-def save_run(run: dict[str, Any], folder: Path) -> None:
+def save_run(run: dict[str, Any], tokenizer: TSCRTokenizer, folder: Path, name: str) -> None:
+    """Write the record of a run, and the card that is made from it, whose snippet loads `name`."""
     (folder / "run.json").write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
+    (folder / "README.md").write_text(write_card(tokenizer, run, name), encoding="utf-8")
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    """Empty where a checkpoint has no record, as after `save_pretrained`."""
+    return json.loads((folder / "run.json").read_bytes()) if (folder / "run.json").is_file() else {}
+
+
+def copy_checkpoint(recommend: RecommendationPipeline, source: Path, folder: Path, name: str) -> None:
+    """Save what was loaded from `source` with the installed code. Its card keeps any edits, and loads `name`."""
+    run, card = read_run(source), source / "README.md"
+    save_checkpoint(recommend.model, recommend.tokenizer, run, folder)
+    text = card.read_text(encoding="utf-8-sig") if card.is_file() else write_card(recommend.tokenizer, run, name)
+    (folder / "README.md").write_text(pointed_at(text, name), encoding="utf-8")
 
 
 def load_pipeline(checkpoint: str) -> RecommendationPipeline:

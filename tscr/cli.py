@@ -7,12 +7,14 @@ import sys
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from . import PROTOCOLS
 from .recipe import DEFAULT_RECIPE, MODELS, Recipe, load_recipe, recipe_names
-from .reports import format_recommendations, format_results, printable
+from .reports import format_mentions, format_recommendations, format_results, printable, show
 
-_TRAINING_MODULES = ("accelerate", "datasets", "joblib", "pooch", "scipy", "torch_geometric")
+_EXTRAS = dict.fromkeys(("accelerate", "datasets", "joblib", "pooch", "scipy", "torch_geometric"), "train")
+_EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
 _SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
     f"settings of the {model} model": fields(recipe)[len(fields(Recipe)) :] for model, recipe in MODELS.items()
 }
@@ -24,12 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("tscr").setLevel(logging.INFO)
     try:
         if result := args.run(args):
-            encoding = sys.stdout.encoding or "utf-8"
-            print(printable(result).encode(encoding, "backslashreplace").decode(encoding))
+            show(result)
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_MODULES:
+        if error.name not in _EXTRAS:
             raise
-        return _fail(f"this needs {error.name}. Install the package again with its `train` extra.")
+        return _fail(f"this needs {error.name}. Install the package again with its `{_EXTRAS[error.name]}` extra.")
     except (ValueError, OSError) as error:
         return _fail(str(error))
     except KeyboardInterrupt:
@@ -45,11 +46,14 @@ def _fail(message: str) -> int:
 def _train(args: argparse.Namespace) -> str:
     given = {setting.name: getattr(args, setting.name) for group in _SETTINGS.values() for setting in group}
     recipe = load_recipe(args.recipe, **{name: value for name, value in given.items() if value is not None})
+    if args.push_to_hub != bool(args.hub_model_id) or (args.private and not args.push_to_hub):
+        raise ValueError("To upload the checkpoint, pass both --push_to_hub and --hub_model_id org/name.")
 
     from datasets_scripts import load_corpus
 
     from .checkpoint import check_output_dir
     from .hardware import start_accelerator
+    from .hub import open_repository, publish
     from .training import run_training
 
     _quieten_loading()
@@ -59,21 +63,22 @@ def _train(args: argparse.Namespace) -> str:
     check_output_dir(output_dir, args.overwrite)
     with accelerator.main_process_first():
         corpus = load_corpus(args.dataset, args.data_dir, args.cache_dir)
+    pushes = args.push_to_hub and accelerator.is_main_process
+    repo_id = open_repository(args.hub_model_id, args.private) if pushes else ""
     run = run_training(corpus, recipe, output_dir, accelerator, args.seed, args.cache_dir)
     accelerator.end_training()
     if not accelerator.is_main_process:
         return ""
-    return f"{corpus.note if corpus.synthetic else format_results(run['results'])}\nCheckpoint: {output_dir}"
+    show(f"{corpus.note if corpus.synthetic else format_results(run['results'])}\nCheckpoint: {output_dir}")
+    return f"Published: {publish(output_dir, repo_id, args.private, opened=True)}" if pushes else ""
 
 
 def _evaluate(args: argparse.Namespace) -> str:
     from datasets_scripts import load_corpus
 
-    from .checkpoint import load_pipeline
     from .evaluation import evaluate_split
 
-    _quieten_loading()
-    recommend = load_pipeline(args.checkpoint)
+    recommend = _load(args.checkpoint)
     corpus = load_corpus(args.dataset, args.data_dir, args.cache_dir)
     results = evaluate_split(recommend, corpus, args.split, [args.protocol])
     if not results:
@@ -82,11 +87,42 @@ def _evaluate(args: argparse.Namespace) -> str:
 
 
 def _recommend(args: argparse.Namespace) -> str:
+    recommend = _load(args.checkpoint)
+    recommendations = recommend(args.text, top_k=args.top_k)
+    if args.json:
+        return json.dumps(recommendations)
+    print(printable(format_mentions(recommend.tokenizer.mentions(args.text))), file=sys.stderr)
+    return format_recommendations(recommendations)
+
+
+def _chat(args: argparse.Namespace) -> None:
+    from .terminal import chat
+
+    chat(_load(args.checkpoint), args.top_k)
+
+
+def _serve(args: argparse.Namespace) -> None:
+    if not 0 <= args.port < 2**16:
+        raise ValueError(f"--port must be between 0 and 65535, not {args.port}.")
+    from .server import serve
+
+    serve(_load(args.checkpoint), args.host, args.port, args.top_k)
+
+
+def _publish(args: argparse.Namespace) -> str:
+    from .hub import publish
+
+    if bool(args.repo_id) == bool(args.hub_model_id):
+        raise ValueError("Name the repository once: tscr publish CHECKPOINT org/name")
+    _quieten_loading()
+    return f"Published: {publish(args.checkpoint, args.repo_id or args.hub_model_id, args.private)}"
+
+
+def _load(checkpoint: str) -> Any:
     from .checkpoint import load_pipeline
 
     _quieten_loading()
-    (recommendations,) = load_pipeline(args.checkpoint)([args.text], top_k=args.top_k)
-    return json.dumps(recommendations) if args.json else format_recommendations(recommendations)  # type: ignore[arg-type]
+    return load_pipeline(checkpoint)
 
 
 def _quieten_loading() -> None:
@@ -101,19 +137,26 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     data = argparse.ArgumentParser(add_help=False)
-    data.add_argument("--dataset", help="sample (the default; synthetic) or redial; leave out for your own data")
+    data.add_argument("--dataset", help="sample (the default; synthetic), redial or inspired; none for your own data")
     data.add_argument("--data_dir", type=Path, help="your own data, or local files of --dataset")
     data.add_argument("--cache_dir", type=Path, help="for downloads and vectors (default: the Hugging Face cache)")
     trained = argparse.ArgumentParser(add_help=False)
     trained.add_argument("checkpoint", help="a folder, or org/name on the Hub")
-    trained.add_argument("--json", action="store_true", help="print JSON")
+    as_json = argparse.ArgumentParser(add_help=False)
+    as_json.add_argument("--json", action="store_true", help="print JSON")
+    live = argparse.ArgumentParser(add_help=False, parents=[trained])
+    live.add_argument("--top_k", type=int, default=5, help="items in each turn (default: 5)")
+    hub = argparse.ArgumentParser(add_help=False)
+    hub.add_argument("--hub_model_id", help="the repository on the Hub, as org/name")
+    hub.add_argument("--private", action="store_true", help="keep the repository private")
 
-    train = commands.add_parser("train", parents=[data], help="train a checkpoint")
+    train = commands.add_parser("train", parents=[data, hub], help="train a checkpoint")
     train.set_defaults(run=_train)
     recipes = f"{', '.join(recipe_names())}, or a TOML file (default: {DEFAULT_RECIPE})"
     train.add_argument("--recipe", default=DEFAULT_RECIPE, help=recipes)
     train.add_argument("--output_dir", type=Path, help="where the checkpoint goes (default: runs/RECIPE-DATASET)")
     train.add_argument("--overwrite", action="store_true", help="write into an output folder that is not empty")
+    train.add_argument("--push_to_hub", action="store_true", help="upload the checkpoint to --hub_model_id")
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--threads", type=int, help="threads for each process (default: all the cores)")
     for title, settings in _SETTINGS.items():
@@ -122,13 +165,27 @@ def _parser() -> argparse.ArgumentParser:
             kind = {"action": argparse.BooleanOptionalAction} if setting.type is bool else {"type": setting.type}
             group.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
 
-    evaluate = commands.add_parser("evaluate", parents=[trained, data], help="score a checkpoint beside the baselines")
+    evaluate = commands.add_parser(
+        "evaluate", parents=[trained, data, as_json], help="score a checkpoint beside the baselines"
+    )
     evaluate.set_defaults(run=_evaluate)
     evaluate.add_argument("--protocol", choices=PROTOCOLS, default="standard")
     evaluate.add_argument("--split", choices=("validation", "test"), default="test")
 
-    recommend = commands.add_parser("recommend", parents=[trained], help="recommend items for a sentence")
+    recommend = commands.add_parser("recommend", parents=[trained, as_json], help="recommend items for a sentence")
     recommend.set_defaults(run=_recommend)
     recommend.add_argument("text", help="what the user says")
     recommend.add_argument("--top_k", type=int, default=10, help="how many items (default: 10)")
+
+    commands.add_parser("chat", parents=[live], help="chat in the terminal").set_defaults(run=_chat)
+
+    serve = commands.add_parser("serve", parents=[live], help="run a JSON API and a chat page")
+    serve.set_defaults(run=_serve)
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    serve.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free port")
+
+    publish = commands.add_parser("publish", parents=[hub], help="upload a checkpoint to the Hub in one commit")
+    publish.set_defaults(run=_publish)
+    publish.add_argument("checkpoint", type=Path, help="a checkpoint's folder")
+    publish.add_argument("repo_id", nargs="?", help="the repository, as org/name")
     return parser

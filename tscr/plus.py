@@ -9,13 +9,13 @@ import torch
 from datasets_scripts.chats import ReadTurn, Sample, chat_samples, common_words, read_dialogues
 from modeling_tscr import TSCRPlusConfig, TSCRPlusModel, TSCRPlusTokenizer
 from modeling_tscr.blend import Blend
+from modeling_tscr.item_facts import catalogue_words, item_features, shared_entities
 from modeling_tscr.network import Network
 from modeling_tscr.scores import Scores
 from modeling_tscr.tokenization_plus import sentences_of
 
 from .blending import fit_blend
 from .evidence_tables import EvidenceCounter, fold_of
-from .item_facts import catalogue_words, item_features
 from .recipe import PlusRecipe
 from .sentence_cache import load_encoder
 from .task import Arrays, Setting, as_tensors, logits_of, shared_config
@@ -43,9 +43,9 @@ class PlusTask:
         words = dict.fromkeys([*spoken, *catalogue_words(corpus.catalogue)])
         tokenizer.word_index = {word: index for index, word in enumerate(words)}
 
-        self._entities, self._features = item_features(corpus.catalogue, corpus.graph, tokenizer.word_index)
-        if not recipe.item_features:
-            self._features = self._features[:, :0]
+        self._entities = shared_entities(corpus.graph)
+        features = item_features(corpus.catalogue, corpus.graph, tokenizer.word_index, self._entities)
+        self._features = features.where(np.full(len(features.rows), recipe.item_features))
         self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, tokenizer.word_index, spoken, recipe)
         self.link_prediction: dict[str, float] = {}
         self._text = None
@@ -68,7 +68,7 @@ class PlusTask:
             num_networks=recipe.networks,
             num_entities=len(self._entities),
             num_words=len(tokenizer.word_index),
-            num_features=self._features.nnz,
+            num_features=len(self._features.rows),
             id_dropout=recipe.id_dropout,
             word_dropout=recipe.word_dropout,
             read_words=recipe.words,
@@ -81,9 +81,9 @@ class PlusTask:
             assert isinstance(network, Network)
             network.entity_rows[:] = config.num_words + config.num_entities
             network.entity_rows[self._entities] = config.num_words + torch.arange(config.num_entities)
-            network.items.features[:] = torch.from_numpy(self._features.indices)
-            network.items.starts[:] = torch.from_numpy(self._features.indptr[:-1])
-            network.items.weights[:] = torch.from_numpy(self._features.data)
+            network.items.features[:] = torch.from_numpy(self._features.columns)
+            network.items.starts[:] = torch.from_numpy(np.searchsorted(self._features.rows, range(config.num_items)))
+            network.items.weights[:] = torch.from_numpy(self._features.values)
             if self._text:
                 network.items.text[:] = self._text.items
         return model

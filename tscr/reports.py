@@ -1,5 +1,6 @@
 """Results as text for a terminal."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,11 @@ _COLUMNS = ("recall@1", "recall@10", "recall@50", "mrr", "ndcg@10", "ndcg@50")
 def printable(text: str) -> str:
     """Text with its control characters spelt out, so that a title cannot steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+
+
+def show(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def format_results(results: Sequence[dict[str, Any]]) -> str:
@@ -26,7 +32,14 @@ def format_results(results: Sequence[dict[str, Any]]) -> str:
 
 
 def format_recommendations(recommendations: Sequence[dict[str, Any]]) -> str:
-    return "\n".join(
-        f"{rank:>2}. {item['title']}  [{item['score']:.3f}]  {item['because']}"
-        for rank, item in enumerate(recommendations, start=1)
+    return (
+        "\n".join(
+            f"{rank:>2}. {item['title']}  [{item['score']:.3f}]  {item['because']}"
+            for rank, item in enumerate(recommendations, start=1)
+        )
+        or "Nothing is left to recommend."
     )
+
+
+def format_mentions(mentions: Sequence[Any]) -> str:
+    return "Understood: " + ("; ".join(f"{each.entity} ({each.polarity})" for each in mentions) or "no title or name")

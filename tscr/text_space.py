@@ -7,9 +7,9 @@ import torch
 from transformers import PreTrainedModel
 
 from modeling_tscr import TSCRPlusTokenizer
+from modeling_tscr.item_facts import item_texts
 from modeling_tscr.sentences import SentenceEncoder
 
-from .item_facts import item_texts
 from .sentence_cache import sentence_vectors
 from .task import Setting
 

@@ -72,6 +72,8 @@ def run_training(
     run: dict[str, Any] = {
         "dataset": corpus.name,
         "note": corpus.note,
+        "synthetic": corpus.synthetic,
+        "credits": corpus.credits,
         "model": model.config.model_type,
         "recipe": {name: _without_folders(value) for name, value in asdict(recipe).items()},
         "seed": seed,
@@ -92,7 +94,7 @@ def run_training(
         if recipe.refit and "test" in corpus.dialogues:
             recommend = RecommendationPipeline(model=model, tokenizer=task.tokenizer, device=model.device)
             run["results"] += evaluate_split(recommend, corpus, "test", PROTOCOLS)
-            save_run(run, output_dir)
+            save_run(run, task.tokenizer, output_dir, output_dir.resolve().name)
     accelerator.wait_for_everyone()
     return run
 

@@ -35,8 +35,8 @@ def test_a_mentioned_item_is_left_out_even_from_beyond_the_models_window(recomme
 
 @pytest.mark.parametrize(
     "chat",
-    ["?", "cut off \ud83d", "恐怖", [{"role": "system", "content": "Be brief"}], [{"role": "user", "content": ""}]],
-    ids=["no words", "half an emoji", "another script", "only a system message", "an empty message"],
+    ["?", "cut off \ud83d", "恐怖", [{"role": "user", "content": ""}, {"role": "assistant", "content": "Hi"}]],
+    ids=["no words", "half an emoji", "another script", "an empty message"],
 )
 def test_a_chat_with_nothing_to_go_on_still_gets_an_answer(recommend, chat):
     assert sum(result["score"] for result in recommend(chat, top_k=300)) == pytest.approx(1, abs=1e-4)
@@ -54,7 +54,7 @@ def test_options_can_be_set_when_the_pipeline_is_made(model, tokenizer):
 
 def test_an_explanation_prefers_a_person_to_a_genre(recommend):
     (result,) = recommend(f"{TEXT}, or any comedy", candidates=["192"])
-    assert result["because"] == "starring: Will Ferrell, like Blades of Glory (2007)"
+    assert result["because"] == "stars Will Ferrell, like Blades of Glory (2007)"
     assert [tuple(edge.values()) for edge in result["path"]] == [
         ("Blades of Glory (2007)", "starring", "Will Ferrell"),
         ("Step Brothers (2008)", "starring", "Will Ferrell"),
@@ -93,3 +93,57 @@ def test_weights_from_another_vocabulary_are_refused(model, tokenizer):
     other.config.vocabulary_hash = "another"
     with pytest.raises(ValueError, match="do not belong together"):
         RecommendationPipeline(model=other, tokenizer=tokenizer)
+
+
+def items_of(tokenizer, *entities):
+    linked = (tokenizer.graph.neighbours(tokenizer.node_names.index(name)) for name in entities)
+    return set.intersection(*({tokenizer.item_ids[node] for node in nodes} for nodes in linked))
+
+
+@pytest.mark.parametrize(
+    ("text", "entities"),
+    [
+        ("no horror", ["horror"]),
+        ("anything but Adam Sandler", ["Adam Sandler"]),
+        ("no rom-coms", ["romance", "comedy"]),
+    ],
+)
+def test_exactly_what_was_ruled_out_is_left_out_until_the_filters_are_off(recommend, tokenizer, text, entities):
+    assert set(tokenizer.item_ids) - set(ids(recommend(text, top_k=300))) == items_of(tokenizer, *entities) != set()
+    assert len(recommend(text, top_k=300, exclude_mentioned=False)) == 300
+
+
+def test_a_rule_outlasts_a_thousand_messages_and_yields_to_a_change_of_mind(recommend, tokenizer):
+    chat = [{"role": "user", "content": text} for text in ["no horror", *["hmm, let me think"] * 998]]
+    assert items_of(tokenizer, "horror").isdisjoint(ids(recommend(chat, top_k=300)))
+    assert len(recommend([*chat, {"role": "user", "content": "actually horror is fine"}], top_k=300)) == 300
+
+
+def test_a_title_that_could_mean_either_item_bars_both(recommend):
+    assert len(recommend("I loved halloween", top_k=300)) == 298
+    assert len(recommend("I loved halloween (1978)", top_k=300)) == 299
+
+
+def test_text_parts_and_system_messages_change_nothing(recommend):
+    parts = [{"type": "text", "text": "I loved"}, {"type": "text", "text": "Blades of Glory"}]
+    assert recommend([{"role": "system", "content": "no comedy"}, {"role": "user", "content": parts}]) == recommend(
+        TEXT
+    )
+
+
+def test_a_dislike_is_never_the_reason(recommend):
+    assert not any("Blades" in str(result) for result in recommend("I hated Blades of Glory", top_k=300))
+
+
+def test_a_reason_without_a_path_is_true(recommend, corpus, monkeypatch):
+    monkeypatch.setattr("modeling_tscr.explanations._SPECIFIC", 0)  # in the sample, a path nearly always says more
+    dialogues = [row["messages"] for name in ("train", "validation") for row in corpus.dialogues[name]]
+    named = [{id_ for message in messages for id_ in message["labels"]} for messages in dialogues]
+    popularity = recommend.tokenizer.lexicon.popularity
+    source = max(popularity, key=popularity.get)
+    results = recommend(f"@{source}", top_k=300)
+    partners = [result for result in results if "together" in result["because"]]
+    assert bool(partners) == (recommend.model.config.model_type == "tscr-plus")
+    assert all(sum({source, each["id"]} <= items for items in named) >= 2 and not each["path"] for each in partners)
+    popular = [popularity[result["id"]] for result in results if "popular" in result["because"]]
+    assert min(popular) > sum(popularity.values()) / 300

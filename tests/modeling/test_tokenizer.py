@@ -45,6 +45,8 @@ def test_mentions_point_into_the_callers_messages(tokenizer):
     [
         ("  ", "empty"),
         ([], "empty"),
+        ([{"role": "system", "content": "Be brief"}, {"role": "user", "content": " "}], "empty"),
+        ([{"role": "user", "content": [{"type": "image", "url": "cat.png"}]}], "Only text"),
         (None, "string or a list"),
         ([{"role": "bot", "content": "Hi"}], "Unknown role 'bot'"),
         ([{"role": "user"}], "'role' and 'content'"),

@@ -44,12 +44,15 @@ def test_a_fresh_process_loads_it_after_importing_the_package(request, python, n
 def test_without_the_package_it_loads_and_can_be_saved_again(any_checkpoint, python, tmp_path):
     assert json.loads(python("-c", WITHOUT_PACKAGE + LOAD, any_checkpoint, TEXT)) == answers(any_checkpoint)
     saved = tmp_path / "saved-again"
-    assert {file.name for file in saved.iterdir()} == {file.name for file in any_checkpoint.iterdir()} - {"run.json"}
+    assert {file.name for file in saved.iterdir()} == {file.name for file in any_checkpoint.iterdir()} - {
+        "run.json",
+        "README.md",
+    }
     assert json.loads((saved / "config.json").read_text()) == json.loads((any_checkpoint / "config.json").read_text())
     assert answers(saved) == answers(any_checkpoint)
 
 
-def test_it_holds_only_safetensors_json_and_code_with_a_format_version(any_checkpoint, sample_dir):
-    assert {file.suffix for file in any_checkpoint.iterdir()} == {".safetensors", ".json", ".py"}
+def test_it_holds_only_safetensors_json_code_and_a_card_with_a_format_version(any_checkpoint, sample_dir):
+    assert {file.suffix for file in any_checkpoint.iterdir()} == {".safetensors", ".json", ".py", ".md"}
     assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 2
     assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in any_checkpoint.iterdir())

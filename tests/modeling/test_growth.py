@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from modeling_tscr.evidence import UNSEEN
+from modeling_tscr.growth import _text_vectors
+from tscr.checkpoint import load_pipeline
+
+ROWS = [
+    {"id": "n1", "Title": "Quokka Quest (2031)", "genre": "Comedy", "starring": "will ferrell|Zed Newcomer"},
+    {"id": 900, "title": "Night Cellar", "aliases": ["Der Keller"], "genre": "horror|science fiction", "mood": None},
+]
+
+
+@pytest.fixture(scope="module")
+def grown(any_checkpoint):
+    recommend = load_pipeline(str(any_checkpoint))
+    recommend("no horror")
+    recommend.add_items(ROWS)
+    return recommend
+
+
+def logits(recommend, text):
+    return recommend.model(**recommend.tokenizer(text, return_tensors="pt")).logits[0]
+
+
+def test_new_items_are_linked_filtered_and_explained_at_once(grown):
+    mentions = grown.tokenizer.mentions("quokka quest, der keller, Zed Newcomer")
+    assert [mention.item_id for mention in mentions] == ["n1", "900", None]
+    assert grown("no sci-fi", candidates=["900"]) == grown("I loved Quokka Quest", candidates=["n1"]) == []
+    (result,) = grown("I loved Blades of Glory", candidates=["n1"])
+    assert result["because"] == "stars Will Ferrell, like Blades of Glory (2007)"
+    assert result["score"] > 0
+    assert logits(grown, "Zed Newcomer").isfinite().all()
+
+
+def test_a_new_item_rises_when_the_chat_fits_it(plus_checkpoint):
+    recommend = load_pipeline(str(plus_checkpoint))
+    recommend.add_items(pd.DataFrame([ROWS[0] | {"aliases": None}]))
+
+    def rank(text):
+        return [result["id"] for result in recommend(text, top_k=301, explain=False)].index("n1")
+
+    assert rank("a comedy with Will Ferrell") < 30 < rank("a horror like Alien")
+    assert rank("anything with Zed Newcomer") < rank("hello")
+
+
+def test_the_old_items_keep_their_order(grown, recommend):
+    old, new = (logits(each, "a western like Jaws, with Tom Hanks")[:300].detach() for each in (recommend, grown))
+    assert np.corrcoef(old, new)[0, 1] > 0.999
+
+
+def test_it_is_saved_with_them(grown, tmp_path):
+    grown.save_pretrained(tmp_path)
+    assert torch.equal(logits(load_pipeline(str(tmp_path)), "Quokka Quest"), logits(grown, "Quokka Quest"))
+
+
+def test_a_new_item_is_described_as_training_describes_an_unseen_one(text_checkpoint):
+    recommend = load_pipeline(str(text_checkpoint))
+    figures = recommend.model.evidence.popularity[0]
+    torch.testing.assert_close(figures[figures[:, -1] == 1][0], torch.tensor(UNSEEN))
+    recommend.model.config.num_items = 290
+    with torch.no_grad():
+        again = _text_vectors(recommend.model, recommend.tokenizer)
+    assert (again * recommend.model.networks[0].items.text[290:]).sum(dim=1).min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([ROWS[0], {"id": "1", "title": "Again"}], "'1' is already in the catalogue"),
+        ([ROWS[0], ROWS[0]], "Row 2: the id 'n1' is also"),
+        ([{"id": "x"}], "Row 1: the item has no title"),
+        (ROWS[0], "list of dicts"),
+        ("items.csv", "list of dicts"),
+    ],
+)
+def test_bad_rows_are_refused_and_change_nothing(recommend, rows, message):
+    with pytest.raises(ValueError, match=message):
+        recommend.add_items(rows)
+    assert len(recommend.tokenizer.item_ids) == recommend.model.config.num_items == 300

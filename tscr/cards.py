@@ -1,0 +1,78 @@
+"""Writes a checkpoint's model card from the record of its run."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+
+from modeling_tscr import TASK, TSCRTokenizer
+
+_TEMPLATE = Path(__file__).parents[1] / "model_cards" / "template.md"
+_METRICS = ("recall@1", "recall@10", "recall@50", "mrr")
+_CHECKPOINT_LINE = re.compile(r'^checkpoint = ".*"', re.MULTILINE)
+_MARKUP = re.compile(r"([\\`*_\[\]<>|#&!~${}@:])")
+
+
+def write_card(tokenizer: TSCRTokenizer, run: dict[str, Any], checkpoint: str) -> str:
+    """The card's text. `checkpoint` is what its snippet loads, and `run` is empty where there is no record."""
+    name, popularity = checkpoint.rpartition("/")[2], tokenizer.lexicon.popularity
+    results = [] if run.get("synthetic") else run.get("results", [])
+    metadata = [
+        EvalResult(
+            task_type=TASK,
+            dataset_type=result["dataset"],
+            dataset_name=result["dataset"],
+            dataset_split=result["split"],
+            dataset_config=result["protocol"],
+            metric_type=metric,
+            metric_name=f"{metric} ({result['protocol']} protocol)",
+            metric_value=round(result[metric], 4),
+        )
+        for result in results
+        for metric in _METRICS
+    ]
+    rows = [
+        [result["split"], f"`{result['protocol']}`", f"{result['targets']:,}"]
+        + [f"{figure:.3f}" for figure in (*map(result.get, _METRICS), result["baselines"]["popularity"]["recall@10"])]
+        for result in results
+    ]
+    settings = {"model": run["model"], **run["recipe"]} if "recipe" in run else {}
+    credits = run.get("credits") or [f"{run.get('dataset', 'The data')}: the publisher's own, with no licence stated"]
+    if encoder := settings.get("sentence_encoder"):
+        credits = [*credits, f"Sentence encoder: {encoder}, under its own licence"]
+    favourite = max(tokenizer.catalogue, key=lambda item: popularity.get(item.id, 0))
+    card = ModelCard.from_template(
+        ModelCardData(
+            library_name="transformers",
+            tags=[TASK, "tscr", "custom_code"],
+            model_name=name,
+            eval_results=metadata or None,
+        ),
+        template_path=str(_TEMPLATE),
+        name=_as_text(name),
+        items=f"{len(tokenizer.catalogue):,}",
+        checkpoint=_literal(checkpoint),
+        sentence=_literal(f"I loved {favourite.title}"),
+        credits=map(_as_text, credits),
+        note=_as_text(run.get("note", "")),
+        seed=run.get("seed"),
+        epochs=run.get("epochs"),
+        settings="\n".join(f"{setting} = {_literal(value)}" for setting, value in settings.items()),
+        results=rows,
+    )
+    return f"{card}\n"
+
+
+def pointed_at(card: str, checkpoint: str) -> str:
+    """A card, perhaps edited since it was written, whose snippet loads another place."""
+    return _CHECKPOINT_LINE.sub(lambda _: f"checkpoint = {_literal(checkpoint)}", card)
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _as_text(text: str) -> str:
+    return _MARKUP.sub(lambda mark: ":" if mark[0] == ":" and text[mark.end() :][:1] == " " else f"\\{mark[0]}", text)
