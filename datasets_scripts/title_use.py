@@ -19,7 +19,11 @@ from .corpus import LEAST_DIALOGUES
 # A marker does not show how its title would have been typed, so each mention teaches every way, in these shares.
 _CASE_SHARES = {Case.CAPITALS: 0.5, Case.PLAIN: 0.45, Case.UPPER: 0.05}
 _FORM_SHARES = {Form.WHOLE: 1.0, Form.RESPELT: 0.05, Form.SHORTENED: 0.25, Form.SUBTITLE: 0.1}
-_PULL_TO_START = 0.3
+# Most unlabelled phrases with capitals are titles that nobody marked, so they count for little.
+_CAPITALS_UNLABELLED = 0.1
+# People who mark some titles still type others, which the labels cannot show.
+_MOST_LABELLED = 0.9
+_PULL_TO_START = 1.0
 _STEPS = 60
 _LEAST_WEIGHT = 0.05
 _MOST_MESSAGES = 200_000
@@ -35,7 +39,7 @@ class _Example(NamedTuple):
     odds: float
     features: list[str]
     is_title: bool
-    weight: float = 1.0
+    weight: float
 
 
 def learn_odds(texts: Sequence[LabelledText], linker: Linker) -> dict[str, float]:
@@ -57,7 +61,7 @@ def learn_odds(texts: Sequence[LabelledText], linker: Linker) -> dict[str, float
     if not kept:
         return dict(linker.odds)
 
-    changes = _fit(examples, kept, linker, labelled_share=min(0.99, (sure[True] + 10) / (sure.total() + 10)))
+    changes = _fit(examples, kept, linker, labelled_share=min(_MOST_LABELLED, (sure[True] + 10) / (sure.total() + 10)))
     odds = Counter(linker.odds)
     odds.update(
         {feature: change for feature, change in zip(kept, changes, strict=True) if abs(change) >= _LEAST_WEIGHT}
@@ -101,7 +105,8 @@ def _examples(
     for each in plain:
         if covered.isdisjoint(range(each.first, each.stop)):
             case = case_of(passage, each.first, each.stop)
-            yield _Example(*describe(passage, each, case, item_end(each.first, ends)), False)
+            weight = 1.0 if case == Case.PLAIN else _CAPITALS_UNLABELLED
+            yield _Example(*describe(passage, each, case, item_end(each.first, ends)), False, weight)
     for first, stop, names in mentions:
         for name in names:
             for case, share in _CASE_SHARES.items():

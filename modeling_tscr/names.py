@@ -12,6 +12,8 @@ from .words import CLAUSE_BREAK, UNSPACED, phrase_of, split_qualifier
 # A surname alone means a person who has this many items, and twice as many as all others who have that word in a name.
 _LEAST_ITEMS_FOR_SURNAME = 3
 _SHORTEST_SURNAME = 4
+# A title wins its phrase from a person or firm with no more links than this: "John Carter" is the film.
+_MOST_ITEMS_BEHIND_TITLE = 10
 
 
 class Rarity(IntEnum):
@@ -68,7 +70,7 @@ class Names(dict[str, Name]):
         for phrase, name in self.items():
             if name.length == 1 and not name.proper:
                 self.rarities[phrase] = min(name.rarity, Rarity.EVERYDAY)
-        self._add_titles(catalogue, lexicon)
+        self._add_titles(catalogue, graph, lexicon)
         self._add_surnames(people)
 
     def rarity(self, word: str) -> Rarity:
@@ -120,7 +122,7 @@ class Names(dict[str, Name]):
                     name = self._enter(phrase, synonym)
                     name.entities, name.proper = entities, False
 
-    def _add_titles(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
+    def _add_titles(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
         speller = Speller(lexicon)
         candidates: dict[str, set[tuple[Form, int, int]]] = defaultdict(set)
         for node, item in enumerate(catalogue):
@@ -133,6 +135,9 @@ class Names(dict[str, Name]):
             name, ranked = self[phrase], sorted(found)
             name.items, name.form = tuple(dict.fromkeys(node for _, _, node in ranked)), ranked[0][0]
             name.equals = sum(form == name.form for form, _, _ in ranked)
+            if name.entities and name.form == Form.WHOLE and phrase not in lexicon.synonyms:
+                obscure = len(graph.neighbours(name.entities[0])) <= _MOST_ITEMS_BEHIND_TITLE
+                name.entities = () if obscure and (name.proper or name.length > 1) else name.entities
 
     def _add_surnames(self, people: dict[str, int]) -> None:
         bearers: Counter[str] = Counter()

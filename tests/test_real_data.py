@@ -5,6 +5,7 @@ import json
 import pytest
 
 from datasets_scripts import fit_tokenizer
+from modeling_tscr.words import split_qualifier
 from tscr import PROTOCOLS
 from tscr.cli import main
 from tscr.protocols import build_cases
@@ -32,3 +33,12 @@ def test_a_short_run_beats_popularity(redial_dir, tmp_path, recipe, epochs):
     assert "rebuilt" in result["note"]
     for metric in ("recall@10", "recall@50"):
         assert result[metric] > 1.5 * result["baselines"]["popularity"][metric]
+
+
+def test_well_known_titles_link_as_typed_and_small_talk_does_not(redial):
+    tokenizer = fit_tokenizer(redial)
+    popularity = tokenizer.lexicon.popularity
+    for item in sorted(redial.catalogue, key=lambda item: -popularity.get(item.id, 0))[:300]:
+        mentions = tokenizer.mentions(f"I loved {split_qualifier(item.title)[0]}, but nothing too scary")
+        assert mentions[0].item_id, item.title
+    assert tokenizer.mentions("Hello! I saw it with her, and it has taken up a big part of my life.") == []

@@ -42,7 +42,7 @@ def test_a_new_item_rises_when_the_chat_fits_it(plus_checkpoint):
     def rank(text):
         return [result["id"] for result in recommend(text, top_k=301, explain=False)].index("n1")
 
-    assert rank("a comedy with Will Ferrell") < 30 < rank("a horror like Alien")
+    assert 2 * rank("a comedy with Will Ferrell") < min(rank("hello"), rank("a horror like Alien"))
     assert rank("anything with Zed Newcomer") < rank("hello")
 
 
