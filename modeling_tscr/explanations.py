@@ -25,6 +25,8 @@ _WORDING = {
 _OBSCURITY = 20
 # A link that is vaguer than this says less than co-mention does.
 _SPECIFIC = 100
+# An obscure link that is vaguer than this, such as a big distributor, says nothing.
+_VAGUEST = 2000
 # An entity that this share of the items have explains nothing, unless the chat names it.
 _HUB_SHARE = 0.4
 _MOST_SOURCES = 50
@@ -73,9 +75,10 @@ class Explainer:
             elif source < self._num_items:
                 beside = self._edges.get(source, {})
                 for via in (around.keys() & beside.keys()) - chat.disliked:
-                    if (size := len(self._edges[via])) <= max(2, _HUB_SHARE * self._num_items):
-                        vagueness = max(self._vagueness[around[via][1]], self._vagueness[beside[via][1]])
-                        links.append((size * vagueness, 2, age, via))
+                    size = len(self._edges[via])
+                    vagueness = size * max(self._vagueness[around[via][1]], self._vagueness[beside[via][1]])
+                    if size <= max(2, _HUB_SHARE * self._num_items) and vagueness <= max(_VAGUEST, size):
+                        links.append((vagueness, 2, age, via))
         return links
 
     def _by_path(self, item: int, source: int, via: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Reads a speaker's opinion of each mention from the cue words around it. The cues of each language are data."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -10,6 +11,7 @@ from .linker import Link
 from .words import MARKS, Passage, phrase_of
 
 Kinds = frozenset[str]
+_APART = re.compile(r"\s-|-\s|[/–—:(、]")
 _REACH = 20
 _MOST_UNKNOWN = 2
 _SKIPPED = {"filler", "degree", "definite", "universal", "wish"}
@@ -22,6 +24,9 @@ class Verdict(Enum):
     DESCRIBED = "described"  # "is it a horror?", "I have not seen it"
     DISLIKED = "disliked"
     REVERSED = "reversed"  # "I changed my mind about horror"
+
+
+_OPINIONS = (Verdict.LIKED, Verdict.DISLIKED)
 
 
 class Opinion(NamedTuple):
@@ -99,8 +104,9 @@ class Polarity:
             first, stop = passage.token_after(link.start or 0), passage.token_after(link.end or 0)
             gap = self._cues(passage.tokens[done:first])
             items = [each for each in (link, *(subjects[-1].links if subjects else ())) if each.node < self._num_items]
-            touching = first <= done and "/" not in passage.text[passage.end(done - 1) : link.start] if done else False
-            if subjects and len(items) < 2 and (touching or _qualifies(gap)):
+            if subjects and first == done and _APART.search(passage.text, passage.end(done - 1), link.start or 0):
+                gap = self._cues([","])
+            if subjects and len(items) < 2 and (not gap or _qualifies(gap)):
                 subjects[-1].links.append(link)
             else:
                 subjects.append(_Subject([link], gap, self._kinds.get(tuple(passage.tokens[first:stop]), frozenset())))
@@ -222,11 +228,14 @@ def _opinion_after(cues: list[Kinds], subject: _Subject, is_item: bool) -> Verdi
     clause = _until(cues, "mark", "contrast")
     negated = False
     for kinds in _telling(clause):
+        if "absent" in kinds:
+            return Verdict.DISLIKED if _has(subject.gap, "wish") else Verdict.DESCRIBED
         if kinds & {"bad", "good"}:
             if not is_item and subject.gap and "article" in subject.gap[-1]:
                 return Verdict.DESCRIBED  # "the action was dull"
-            if subject.verdict == Verdict.DISLIKED and not _has(clause, "copula"):
-                return None  # "no horror ok"
+            judged = _has(_since(subject.gap, "mark"), "like", "hate", "exclusion") and subject.verdict in _OPINIONS
+            if judged and not _has(clause, "copula"):
+                return None  # "no horror ok", "I want horror so bad"
             if ("bad" in kinds) == negated and subject.verdict == Verdict.DISLIKED and _has(clause, "wish"):
                 return None  # "anything but horror would be great"
             if ("bad" in kinds) == negated and _has(_telling(subject.gap)[-1:], "exception", "exclusion"):

@@ -53,7 +53,7 @@ class Reader:
 
     def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
         self.linker = Linker(catalogue, graph, lexicon)
-        self._num_items = len(catalogue)
+        self._graph, self._num_items = graph, len(catalogue)
         self._namesakes = Namesakes(graph, self.linker.years, lexicon.cues)
         self._polarity = Polarity(lexicon.cues, len(catalogue))
 
@@ -130,7 +130,9 @@ class Reader:
             if min(nodes) < self._num_items or (narrowed and nodes <= liked_here):
                 return NEUTRAL
             state.ruled_out.add(nodes)
-            if len(nodes) > 1 and node in state.liked:
+            # "No rom-coms" is nothing against comedy, so only the narrowest part counts as disliked.
+            narrowest = min(sorted(nodes), key=lambda each: len(self._graph.neighbours(each)))
+            if len(nodes) > 1 and (node != narrowest or node in state.liked):
                 return NEUTRAL
         state.liked.discard(node)
         state.disliked.add(node)

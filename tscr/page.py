@@ -1,6 +1,7 @@
 """The chat page of `tscr serve`. Its components show text as text, never as Markdown or HTML."""
 
 from concurrent.futures import Executor
+from html import escape
 from itertools import groupby
 from typing import Any
 
@@ -30,7 +31,14 @@ def mount_page(app: FastAPI, recommend: RecommendationPipeline, worker: Executor
                 restart = gr.Button("New chat")
             with gr.Column(scale=3):
                 understood = gr.HighlightedText(label="Understood", elem_id="understood", buttons=[])
-                table = gr.Dataframe(headers=["Item", "Why"], datatype="str", wrap=True, buttons=[], elem_id="items")
+                table = gr.Dataframe(
+                    headers=["Item", "Why"],
+                    datatype="str",
+                    wrap=True,
+                    column_widths=["40%", "60%"],
+                    buttons=[],
+                    elem_id="items",
+                )
 
         def answer(text: str, before: Conversation, messages: list[Any]) -> tuple[Any, ...]:
             if not text.strip():
@@ -38,9 +46,10 @@ def mount_page(app: FastAPI, recommend: RecommendationPipeline, worker: Executor
             try:
                 after, mentions, found = worker.submit(reply, recommend, before, text, top_k).result()
             except ValueError as error:
-                raise gr.Error(str(error), print_exception=False) from None
+                raise gr.Error(escape(str(error)), print_exception=False) from None
             offer = "; ".join(item["title"] for item in found) or "Nothing is left to recommend."
-            turn = [{"role": "user", "content": text}, {"role": "assistant", "content": offer}]
+            # Without Markdown, a chat bubble takes HTML.
+            turn = [{"role": "user", "content": escape(text)}, {"role": "assistant", "content": escape(offer)}]
             colours = {_label(mention): _COLOURS[mention.polarity] for mention in mentions}
             marked = gr.HighlightedText(_marked(text, mentions), color_map=colours)
             return "", after, [*messages, *turn], marked, [[item["title"], item["because"]] for item in found]
@@ -51,7 +60,7 @@ def mount_page(app: FastAPI, recommend: RecommendationPipeline, worker: Executor
             event(lambda: ("", Conversation(), [], None, []), None, shown, api_visibility="private")
 
     # The default theme fetches its fonts from another host.
-    theme = gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"])
+    theme = gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["system-ui", "sans-serif"])
     return gr.mount_gradio_app(
         app,
         page,
