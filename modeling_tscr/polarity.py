@@ -233,7 +233,10 @@ def _opinion_after(cues: list[Kinds], subject: _Subject, is_item: bool) -> Verdi
         if kinds & {"bad", "good"}:
             if not is_item and subject.gap and "article" in subject.gap[-1]:
                 return Verdict.DESCRIBED  # "the action was dull"
-            judged = _has(_since(subject.gap, "mark"), "like", "hate", "exclusion") and subject.verdict in _OPINIONS
+            judged = (
+                _has(_since(subject.gap, "mark"), "like", "hate", "exclusion", "excess")
+                and subject.verdict in _OPINIONS
+            )
             if judged and not _has(clause, "copula"):
                 return None  # "no horror ok", "I want horror so bad"
             if ("bad" in kinds) == negated and subject.verdict == Verdict.DISLIKED and _has(clause, "wish"):
