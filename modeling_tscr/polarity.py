@@ -65,7 +65,8 @@ class Polarity:
         subjects, tail = self._subjects(passage, [link for link in links if link.start is not None])
         gaps = [*(subject.gap for subject in subjects[1:]), tail]
         said: list[Kinds] = []
-        carried, unjudged = Verdict.NAMED, []
+        unjudged: list[_Subject] = []
+        carried = Verdict.NAMED
         for index, (subject, after) in enumerate(zip(subjects, gaps, strict=False)):
             is_item = subject.links[-1].node < self._num_items
             said = [*said, *subject.gap][-_REACH:]
@@ -84,7 +85,7 @@ class Polarity:
                 unjudged = []
             said.append(frozenset())
 
-        opinions = {}
+        opinions: dict[Link, Opinion] = {}
         for subject in subjects:
             opinion = Opinion(frozenset(link.node for link in subject.links), subject.verdict, subject.narrowed)
             opinions |= dict.fromkeys(subject.links, opinion)

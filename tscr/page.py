@@ -42,7 +42,7 @@ def mount_page(app: FastAPI, recommend: RecommendationPipeline, worker: Executor
 
         def answer(text: str, before: Conversation, messages: list[Any]) -> tuple[Any, ...]:
             if not text.strip():
-                return gr.skip()  # type: ignore[return-value]
+                return gr.skip()
             try:
                 after, mentions, found = worker.submit(reply, recommend, before, text, top_k).result()
             except ValueError as error:
@@ -78,9 +78,9 @@ def _label(mention: Mention) -> str:
     return f"{_SIGNS[mention.polarity]} {mention.entity}"
 
 
-def _marked(text: str, mentions: list[Mention]) -> list[tuple[str, str | None]]:
+def _marked(text: str, mentions: list[Mention]) -> list[tuple[str, Any]]:
     """The text in pieces, each with what it was taken for. One span may mean several things ("rom-com")."""
-    pieces: list[tuple[str, str | None]] = []
+    pieces: list[tuple[str, Any]] = []
     done = 0
     for span, same in groupby(mentions, lambda mention: mention.span):
         if span:

@@ -17,7 +17,7 @@ from modeling_tscr import Mention, RecommendationPipeline
 from .page import mount_page
 
 MAX_REQUEST_BYTES = 1_000_000
-_EXAMPLE = [{"role": "user", "content": "I loved Alien, but nothing too scary"}]
+_EXAMPLE: Any = [{"role": "user", "content": "I loved Alien, but nothing too scary"}]
 
 
 class Question(BaseModel):
