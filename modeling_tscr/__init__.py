@@ -39,5 +39,7 @@ for _config, _model, _tokenizer in [
 ]:
     AutoConfig.register(_config.model_type, _config, exist_ok=True)
     AutoModel.register(_config, _model, exist_ok=True)
-    AutoTokenizer.register(_config, _tokenizer, exist_ok=True)
+    # Under `trust_remote_code`, an installed tokenizer wins over a checkpoint's copy only if it is known by its name
+    # and not by its model's config. Otherwise the installed model and pipeline would get a tokenizer of another age.
+    AutoTokenizer.register(type(f"{_tokenizer.__name__}Key", (_config,), {}), _tokenizer, exist_ok=True)
 PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=RecommendationPipeline, pt_model=AutoModel, type="text")

@@ -1,8 +1,9 @@
 import json
+import shutil
 
 import pytest
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, pipeline
 
 from tscr.checkpoint import load_pipeline, save_checkpoint
 
@@ -56,3 +57,12 @@ def test_it_holds_only_safetensors_json_code_and_a_card_with_a_format_version(an
     assert {file.suffix for file in any_checkpoint.iterdir()} == {".safetensors", ".json", ".py", ".md"}
     assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 2
     assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in any_checkpoint.iterdir())
+
+
+@pytest.mark.parametrize("name", ["tscr", "tscr-plus"])
+def test_with_the_package_an_old_checkpoints_own_code_is_never_mixed_in(root, tmp_path, name):
+    folder = shutil.copytree(root / "tests" / "checkpoints" / "format-1" / name, tmp_path / name)
+    for file in (root / "modeling_tscr").glob("*.py"):
+        (folder / file.name).write_text("raise RuntimeError('the old code ran')")
+    recommend = pipeline("conversational-recommendation", model=str(folder), trust_remote_code=True, device="cpu")
+    assert recommend(TEXT) == answers(folder)[1]
