@@ -29,13 +29,14 @@ def save_checkpoint(model: PreTrainedModel, tokenizer: TSCRTokenizer, run: dict[
     with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
-        save_run(run, tokenizer, Path(scratch), folder.resolve().name)
+        save_run(run, tokenizer, Path(scratch), folder)
         for file in list(Path(scratch).iterdir()):
             file.replace(folder / file.name)
 
 
-def save_run(run: dict[str, Any], tokenizer: TSCRTokenizer, folder: Path, name: str) -> None:
-    """Write the record of a run, and the card that is made from it, whose snippet loads `name`."""
+def save_run(run: dict[str, Any], tokenizer: TSCRTokenizer, folder: Path, home: Path) -> None:
+    """Write a run's record and card. The card loads `home`, by its name alone if the path is this machine's own."""
+    name = home.name if home.is_absolute() else home.as_posix()
     (folder / "run.json").write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
     (folder / "README.md").write_text(write_card(tokenizer, run, name), encoding="utf-8")
 

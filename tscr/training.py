@@ -94,7 +94,7 @@ def run_training(
         if recipe.refit and "test" in corpus.dialogues:
             recommend = RecommendationPipeline(model=model, tokenizer=task.tokenizer, device=model.device)
             run["results"] += evaluate_split(recommend, corpus, "test", PROTOCOLS)
-            save_run(run, task.tokenizer, output_dir, output_dir.resolve().name)
+            save_run(run, task.tokenizer, output_dir, output_dir)
     accelerator.wait_for_everyone()
     return run
 
