@@ -107,7 +107,8 @@ def test_a_broken_file_is_named_with_its_line(read, changes, message):
 
 def test_a_title_that_training_chats_use_as_a_plain_word_needs_capitals(read):
     turns = [{"role": "user", "content": "my pipes are frozen"}, {"role": "assistant", "content": "Try @2"}]
-    lines = (json.dumps({"messages": turns}) + "\n") * 20
+    chats = ([*turns, {"role": "user", "content": f"Order {number}"}] for number in range(20))
+    lines = "".join(json.dumps({"messages": chat}) + "\n" for chat in chats)
     tokenizer = fit_tokenizer(read({"items.csv": "id,title\n1,Frozen\n2,Tangled\n", "dialogues.jsonl": lines}))
     assert tokenizer.tokenize("frozen, tangled, and Frozen") == ["@2", "@1"]
 

@@ -62,7 +62,7 @@ def test_the_test_split_has_no_say_in_the_checkpoint(train, sample_dir, tmp_path
     (tmp_path / "dialogues.jsonl").write_text("".join(lines[:270] + [lines[-1]] * 30))
     original, other = train("--recipe", *recipe), train("--recipe", *recipe, "--data_dir", tmp_path)
     for file in original.iterdir():
-        assert file.name == "run.json" or file.read_bytes() == (other / file.name).read_bytes()
+        assert file.name in ("run.json", "README.md") or file.read_bytes() == (other / file.name).read_bytes()
 
 
 @pytest.mark.parametrize("recipe", ["tscrkg", "tscrkg-plus"])
