@@ -4,6 +4,7 @@ from .augmentation import add_paths
 from .corpus import Corpus
 from .loading import load_corpus
 from .masking import ClozeMasker, cloze_samples
+from .own_data import corpus_of
 from .paths import PathFinder
 from .sequences import entity_sequences
 from .vocabulary import fit_tokenizer
@@ -14,6 +15,7 @@ __all__ = [
     "PathFinder",
     "add_paths",
     "cloze_samples",
+    "corpus_of",
     "entity_sequences",
     "fit_tokenizer",
     "load_corpus",

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from datasets import Dataset, DatasetDict, Features, List, Value
@@ -33,6 +34,7 @@ class Corpus:
         note: What a reader of any figure from this corpus must be told.
         synthetic: The dialogues are generated, so accuracy on them means nothing.
         credits: Each source of the data and its licence, for the model card.
+        source: Where the training dialogues are, for error messages.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Corpus:
     note: str = ""
     synthetic: bool = False
     credits: tuple[str, ...] = ()
+    source: str = ""
 
 
 class Turn(NamedTuple):
@@ -77,6 +80,21 @@ def read_turns(messages: Sequence[Mapping[str, Any]]) -> list[Turn]:
 def iter_dialogues(split: Dataset) -> Iterator[list[Turn]]:
     for batch in split.select_columns("messages").iter(batch_size=1000):
         yield from map(read_turns, batch["messages"])
+
+
+def transcripts(split: Dataset) -> Iterator[tuple[str, ...]]:
+    """What is said in each dialogue."""
+    for batch in split.with_format("arrow").iter(batch_size=1000):
+        messages = batch["messages"].combine_chunks()
+        contents = iter(messages.flatten().field("content").to_pylist())
+        yield from (tuple(islice(contents, size)) for size in messages.value_lengths().to_pylist())
+
+
+def no_targets(corpus: Corpus, split: str) -> ValueError:
+    return ValueError(
+        f"{corpus.source or corpus.name}: there are no targets, since no assistant's reply in the {split} split names "
+        "an item of the catalogue. Name items by title, by @id or in an `items` list, and check the roles."
+    )
 
 
 def split_hash(split: Dataset) -> str:

@@ -3,22 +3,39 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources.abc import Traversable
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
+from modeling_tscr.chat import MAX_CHARACTERS
 from modeling_tscr.rows import column_name
+
+logger = logging.getLogger(__name__)
+
+Origin = Traversable | str
+"""A file, or the name of a table in memory."""
 
 _DELIMITERS = ",;\t"
 _LINES_ABOVE_HEADER = 20
+_ARRAY_TO_A_LINE = re.compile(r"\s*\[.*\][ \t]*\n\s*\[")
 
 
 class DataError(ValueError):
     """A file that cannot be used. The message names the file, the line and the remedy."""
 
-    def __init__(self, file: Traversable, line: int | None, problem: str) -> None:
-        super().__init__(f"{file}{'' if line is None else f', line {line}'}: {problem}")
+    def __init__(self, source: Origin, line: int | None, problem: str) -> None:
+        self.source, unit = source, "row" if isinstance(source, str) else "line"
+        super().__init__(f"{source}{'' if line is None else f', {unit} {line}'}: {problem}")
+
+
+class Records(NamedTuple):
+    """Rows or JSON values, each with its line."""
+
+    source: Origin
+    rows: Iterable[tuple[int, Any]]
 
 
 def read_text(file: Traversable) -> str:
@@ -39,7 +56,8 @@ def read_json(file: Traversable) -> Any:
 def read_records(file: Traversable, array_to_a_line: bool = False) -> Iterator[tuple[int, Any]]:
     """JSON values with their lines, from a file with one to a line or from one array."""
     text = read_text(file)
-    if array_to_a_line or not text.lstrip().startswith("["):
+    # Lines that each hold a list of messages start with a bracket too.
+    if not text.lstrip().startswith("[") or array_to_a_line or _ARRAY_TO_A_LINE.match(text):
         for line, record in enumerate(text.split("\n"), start=1):
             if record.strip():
                 yield line, _parse_json(file, record, line)
@@ -66,16 +84,24 @@ def read_table(
     lines = io.StringIO(read_text(file)).readlines()
     found = _find_header(lines, required)
     if found is None and not header_optional:
-        raise DataError(file, 1, f"no header row names the columns {', '.join(required)}. Add one.")
+        raise DataError(file, 1, f"no header row names the columns {', '.join(required)}. Add one, or rename yours.")
     above, delimiter, header = found or (0, "\t", list(required))
     if repeated := next((name for name in header if name and header.count(name) > 1), None):
         raise DataError(file, above, f"two columns are called {repeated!r}. Rename one.")
 
+    if title := next((line.strip(_DELIMITERS + " \n") for line in lines[: max(0, above - 1)] if line.strip()), ""):
+        logger.info("%s: what stands above the header on line %d is skipped: %.60r", file, above, title)
+    # A data frame saves its row numbers in a first column with no name.
+    numbered = not header[0]
+
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CHARACTERS))
     reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
     line = above + 1
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
+            if numbered and cells and cells[0].isdecimal():
+                cells[0] = ""
             if any(cell and (index >= len(header) or not header[index]) for index, cell in enumerate(cells)):
                 raise DataError(
                     file, line, f"a value has no column. Name its column, or quote values that hold {delimiter!r}."

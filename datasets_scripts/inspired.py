@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from modeling_tscr.catalogue import Graph, Item, Triple
-from modeling_tscr.words import split_qualifier, year_of
+from modeling_tscr.catalogue import Graph, Item
 
 from .corpus import Corpus, Dialogue, make_splits
-from .dbpedia import resource_name
+from .dbpedia import page_title
 from .download import Source, require
-from .files import DataError, read_json, read_records
+from .files import DataError, read_records
+from .numbered_graph import graph_ends, numbered_edges, read_item_numbers, read_numbering, read_relation_names
 
 _UNICRS = "https://raw.githubusercontent.com/ShupeiLi/UniCRS/26469402746aeb06e7865b824a65818846c31161"
 SOURCES = (
@@ -34,27 +34,15 @@ _ROLES = {"SEEKER": "user", "RECOMMENDER": "assistant"}
 def read_inspired(folder: Path) -> Corpus:
     """Read a folder with the files of `SOURCES`. An item's id is its entity's number, and labels are `movie_link`."""
     require(SOURCES, folder)
-    uris = {number: uri for uri, number in read_json(folder / "entity2id.json").items()}
-    relations = {number: resource_name(uri) for uri, number in read_json(folder / "relation2id.json").items()}
-    films = read_json(folder / "item_ids.json")
-    catalogue = tuple(Item(str(number), _title(resource_name(uris[number]))) for number in films)
-    ends: dict[int, int | str] = {number: resource_name(uri) for number, uri in uris.items()}
-    ends |= {number: node for node, number in enumerate(films)}
-    triples: list[Triple] = [
-        (ends[int(head)], relations[relation], ends[tail])
-        for head, edges in read_json(folder / "dbpedia_subkg.json").items()
-        for relation, tail in edges
-    ]
+    entities, films = read_numbering(folder / "entity2id.json"), read_item_numbers(folder / "item_ids.json")
+    uris = {number: uri for uri, number in entities.items()}
+    catalogue = tuple(Item(str(number), page_title(uris[number])) for number in films)
+    relations = read_relation_names(folder / "relation2id.json")
+    triples = numbered_edges(folder / "dbpedia_subkg.json", graph_ends(entities, films), relations)
     ids = {uris[number]: str(number) for number in films}
     splits = {name: list(_read_dialogues(folder / f"{x}_data_dbpedia.jsonl", ids)) for name, x in _FILES.items()}
     graph = Graph.from_triples(len(catalogue), triples)
     return Corpus("inspired", make_splits(splits), catalogue, graph, _NOTE, credits=_CREDITS)
-
-
-def _title(page: str) -> str:
-    """A page's name, with only the year left of what tells it from other pages."""
-    title, year = split_qualifier(page)[0], year_of(page)
-    return f"{title} ({year})" if year else title
 
 
 def _read_dialogues(file: Path, ids: Mapping[str, str]) -> Iterator[Dialogue]:

@@ -1,33 +1,40 @@
-"""Reads the catalogue and graph of an own-data folder: `items.csv` and an optional `graph.tsv`."""
+"""Makes a catalogue and its graph from a table of items and an optional table of edges."""
 
+import logging
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from modeling_tscr.catalogue import Catalogue, Graph, Triple
-from modeling_tscr.rows import name_key, read_items
+from modeling_tscr.columns import Column
+from modeling_tscr.rows import cell_text, name_key, read_items
 
-from .files import DataError, read_table
+from .files import DataError, Records
+
+logger = logging.getLogger(__name__)
+
+ITEM_COLUMNS = ("id", "title")
+EDGE_COLUMNS = ("head", "relation", "tail")
+_USES = {Column.FLAGS: "a yes gives the item that feature", Column.PROSE: "it joins the description"}
 
 
-def read_catalogue(folder: Path) -> tuple[Catalogue, Graph]:
-    file = folder / "items.csv"
-    if not file.is_file():
-        raise DataError(folder, None, "there is no items.csv. Add one with the columns id and title.")
-    items, triples = read_items(read_table(file, ("id", "title")), partial(DataError, file))
+def read_catalogue(table: Records, edges: Records | None = None) -> tuple[Catalogue, Graph]:
+    items, triples, columns = read_items(table.rows, partial(DataError, table.source))
     if not items:
-        raise DataError(file, None, "there are no items. Add a row for each below the header.")
-
-    if (folder / "graph.tsv").is_file():
-        triples += _read_edges(folder / "graph.tsv", {item.id: node for node, item in enumerate(items)})
+        raise DataError(table.source, None, "there are no items. Add a row for each below the header.")
+    for column, kind in columns.items():
+        if kind != Column.ATTRIBUTES:
+            use = _USES.get(kind, "it is not used")
+            logger.info("%s: the column %r holds %s, so %s.", table.source, column, kind.value, use)
+    if edges:
+        triples += _read_edges(edges, {item.id: node for node, item in enumerate(items)})
     return tuple(items), Graph.from_triples(len(items), _merge_spellings(triples))
 
 
-def _read_edges(file: Path, item_nodes: dict[str, int]) -> Iterator[Triple]:
-    for line, row in read_table(file, ("head", "relation", "tail"), header_optional=True):
-        head, relation, tail = (" ".join(row[column].split()) for column in ("head", "relation", "tail"))
+def _read_edges(edges: Records, item_nodes: dict[str, int]) -> Iterator[Triple]:
+    for line, row in edges.rows:
+        head, relation, tail = (" ".join(cell_text(row.get(column)).split()) for column in EDGE_COLUMNS)
         if not (head and relation and tail):
-            raise DataError(file, line, "an edge needs a head, a relation and a tail, with a tab between them.")
+            raise DataError(edges.source, line, "an edge needs a head, a relation and a tail. Fill in all three.")
         yield item_nodes.get(head, head), relation, item_nodes.get(tail, tail)
 
 

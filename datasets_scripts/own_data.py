@@ -1,92 +1,124 @@
-"""Reads an own-data folder: dialogues as JSON lines or a message table, beside a catalogue."""
+"""Makes a corpus of your own data, from a folder or from tables in memory."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from modeling_tscr.chat import MAX_CHARACTERS
+from modeling_tscr.rows import column_name, table_rows
 
 from .corpus import Corpus, Dialogue, hold_out_newest, make_splits
-from .files import DataError, read_records, read_table
-from .own_catalogue import read_catalogue
+from .files import DataError, Records, read_records, read_table
+from .own_catalogue import EDGE_COLUMNS, ITEM_COLUMNS, read_catalogue
+from .own_dialogues import MESSAGE_COLUMNS, LogReader, Roles
 
-_ROLES = {"user": "user", "seeker": "user", "assistant": "assistant", "recommender": "assistant"}
-_SOURCES = ("dialogues.jsonl", "train.jsonl", "messages.csv")
+logger = logging.getLogger(__name__)
+
+# The dialogues of an undivided log.
+_WHOLE = "dialogues"
+_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
+_STEMS = _SPLITS | {"dialogues": _WHOLE, "messages": _WHOLE, "items": "items", "graph": "graph"}
+_TABLES, _RECORDS, _WORKBOOKS = (".csv", ".tsv"), (".jsonl", ".json"), (".xlsx", ".xls", ".ods", ".numbers")
 
 
-def read_own_data(folder: Path) -> Corpus:
-    sources = [name for name in _SOURCES if (folder / name).is_file()]
-    if len(sources) != 1:
-        found = f"both {' and '.join(sources)} hold dialogues" if sources else "there are no dialogues"
-        hint = " For ReDial's files, add --dataset redial." if (folder / "test_data.jsonl").exists() else ""
-        raise DataError(folder, None, f"{found}. Keep exactly one of {', '.join(_SOURCES)} there.{hint}")
-    catalogue, graph = read_catalogue(folder)
-    ids = {item.id for item in catalogue}
+def read_own_data(folder: Path, roles: Roles = None, unknown: Counter[str] | None = None) -> Corpus:
+    """Read an own-data folder. For `unknown`, see `LogReader`."""
+    files = _find_files(folder)
+    for part, missing in {
+        "train" if "train" in files else _WHOLE: "no dialogues. Add dialogues.jsonl, train.jsonl or messages.csv.",
+        "items": "no items.csv. Add one with the columns id and title.",
+    }.items():
+        if part not in files:
+            hint = " For ReDial's files, add --dataset redial." if (folder / "test_data.jsonl").exists() else ""
+            raise DataError(folder, None, f"there {'is' if part == 'items' else 'are'} {missing}{hint}")
 
-    source = folder / sources[0]
-    read = _read_message_table if source.suffix == ".csv" else _read_dialogue_lines
-    train: Sequence[Dialogue] = list(read(source, ids))
+    def opened(part: str) -> Records:
+        file, columns = files[part], {"items": ITEM_COLUMNS, "graph": EDGE_COLUMNS}.get(part, MESSAGE_COLUMNS)
+        if file.suffix.casefold() in _TABLES:
+            return Records(file, read_table(file, columns, header_optional=part == "graph"))
+        return Records(file, read_records(file))
+
+    return _corpus(folder.resolve().name, {part: opened(part) for part in files}, roles, unknown)
+
+
+def corpus_of(dialogues: Any, items: Any, graph: Any = None, roles: Roles = None) -> Corpus:
+    """A corpus from tables with the columns of an own-data folder: DataFrames, `Dataset`s or lists of dicts.
+
+    Args:
+        dialogues: A row a dialogue or a row a message, oldest first; or a dict of such tables by split.
+    """
+    tables = {"items": items} | ({} if graph is None else {"graph": graph})
+    if not isinstance(dialogues, Mapping):
+        tables[_WHOLE] = dialogues
+    elif (
+        "train" in dialogues
+        and set(dialogues) <= set(_SPLITS)
+        and len({*map(_SPLITS.get, dialogues)}) == len(dialogues)
+    ):
+        tables |= {_SPLITS[name]: split for name, split in dialogues.items()}
+    else:
+        raise ValueError(
+            f"`dialogues` has the splits {[*dialogues]!r:.80}. Use train, and perhaps validation and test."
+        )
+    return _corpus("own", {part: _in_memory(part, table) for part, table in tables.items()}, roles, None)
+
+
+def _in_memory(part: str, table: Any) -> Records:
+    if isinstance(table, Mapping) and set(table) == {"train"}:
+        table = table["train"]
+    rows = table_rows(table)
+    if rows is None:
+        raise ValueError(f"`{part}` must be a DataFrame, a Dataset or a list of dicts, not {type(table).__name__}.")
+    if part == "graph":
+        rows = [dict(zip(EDGE_COLUMNS, row, strict=False)) if isinstance(row, list | tuple) else row for row in rows]
+    named = [{column_name(str(key)): row[key] for key in row} if isinstance(row, Mapping) else row for row in rows]
+    filled = [(line, row) for line, row in enumerate(named, start=1) if not _is_blank(row)]
+    return Records(f"`{part}`", filled)
+
+
+def _is_blank(row: Any) -> bool:
+    return isinstance(row, Mapping) and all(
+        cell is None or (isinstance(cell, str) and not cell) for cell in row.values()
+    )
+
+
+def _find_files(folder: Path) -> dict[str, Path]:
+    """The file for each part of a corpus, whatever its letter case."""
+    files: dict[str, Path] = {}
+    listed = sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
+    for file in (file for file in listed if file.suffix.casefold() in (*_TABLES, *_RECORDS)):
+        part = _STEMS.get(file.stem.casefold())
+        rivals = ("train", _WHOLE) if part in ("train", _WHOLE) else (part,)
+        if other := next((files[rival] for rival in rivals if rival in files), None):
+            raise DataError(
+                folder, None, f"both {other.name} and {file.name} hold the same part. Keep one of them there."
+            )
+        if part:
+            files[part] = file
+        else:
+            logger.info("%s is not read, since no file of a corpus has that name.", file)
+    for file in listed:
+        part = _STEMS.get(file.stem.casefold())
+        if file.suffix.casefold() in _WORKBOOKS and part and part not in files and "train" not in (part, *files):
+            raise DataError(file, None, f"a workbook is not read. Save the sheet as {file.stem}.csv, in UTF-8.")
+    return files
+
+
+def _corpus(name: str, parts: dict[str, Records], roles: Roles, unknown: Counter[str] | None) -> Corpus:
+    catalogue, graph = read_catalogue(parts["items"], parts.get("graph"))
+    reader, log = LogReader(catalogue, roles, unknown), parts.get("train") or parts[_WHOLE]
+    train: Sequence[Dialogue] = reader.read(log)
     splits: dict[str, Sequence[Dialogue]] = {}
-    for name in ("test", "validation"):
-        if (file := folder / f"{name}.jsonl").is_file():
-            splits[name] = list(_read_dialogue_lines(file, ids))
-            if not splits[name]:
-                raise DataError(file, None, "there are no dialogues. Add some, or delete the file.")
-        elif name == "validation" or source.stem != "train":
-            train, splits[name] = hold_out_newest(train)
+    for split in ("test", "validation"):
+        if split in parts:
+            splits[split] = reader.read(parts[split])
+            if not splits[split]:
+                raise DataError(parts[split].source, None, "there are no dialogues. Add some, or leave this split out.")
+        elif split == "validation" or _WHOLE in parts:
+            train, splits[split] = hold_out_newest(train)
     if not train:
-        raise DataError(source, None, "too few dialogues are left to train on once the newest are held out. Add more.")
+        problem = "too few dialogues are left to train on once the newest are held out. Add more."
+        raise DataError(log.source, None, problem)
     dialogues = make_splits({"train": train} | dict(reversed(splits.items())))
-    return Corpus(folder.resolve().name, dialogues, catalogue, graph)
-
-
-def _read_dialogue_lines(file: Path, ids: Container[str]) -> Iterator[Dialogue]:
-    for number, (line, record) in enumerate(read_records(file), start=1):
-        fields = _fields(record)
-        if not isinstance(fields.get("messages"), list):
-            raise DataError(file, line, 'a dialogue is an object with a list of "messages". Add one.')
-        messages = [_read_message(file, line, _fields(message), ids) for message in fields["messages"]]
-        yield _dialogue(file, line, number if fields.get("id") is None else fields["id"], messages)
-
-
-def _read_message_table(file: Path, ids: Container[str]) -> Iterator[Dialogue]:
-    dialogues: dict[str, tuple[int, list[dict[str, Any] | None]]] = {}
-    for line, row in read_table(file, ("dialogue_id", "role", "content")):
-        if not row["dialogue_id"]:
-            raise DataError(file, line, "the message has no dialogue_id. Fill it in on every row.")
-        # An empty cell cannot say "no items" as an empty list does, so the text is linked as usual.
-        listed = [id_ for id_ in row.get("items", "").split("|") if id_.strip()] or None
-        message = _read_message(file, line, row | {"items": listed}, ids)
-        dialogues.setdefault(row["dialogue_id"], (line, []))[1].append(message)
-    return (_dialogue(file, line, id_, messages) for id_, (line, messages) in dialogues.items())
-
-
-def _dialogue(file: Path, line: int, id_: Any, messages: list[dict[str, Any] | None]) -> Dialogue:
-    spoken = [message for message in messages if message]
-    if sum(len(message["content"]) for message in spoken) > MAX_CHARACTERS:
-        raise DataError(file, line, f"the dialogue has over {MAX_CHARACTERS:,} characters. Split it up.")
-    return {"id": str(id_), "messages": spoken}
-
-
-def _read_message(file: Path, line: int, fields: Mapping[str, Any], ids: Container[str]) -> dict[str, Any] | None:
-    """A row of the `messages` column, or None for a `system` message."""
-    role, content, items = str(fields.get("role")).strip().casefold(), fields.get("content"), fields.get("items")
-    if role == "system":
-        return None
-    if role not in _ROLES:
-        raise DataError(file, line, f"a message has the role {fields.get('role')!r:.40}. Use user or assistant.")
-    if not isinstance(content, str):
-        raise DataError(file, line, 'a message has no text as its "content". Give it a string.')
-    if items is not None:
-        if not isinstance(items, list):
-            raise DataError(file, line, f'"items" is {items!r:.40}. Make it a list of ids.')
-        items = [str(id_).strip() for id_ in items]
-        if unknown := [id_ for id_ in items if id_ not in ids]:
-            raise DataError(file, line, f"the item {unknown[0]!r:.80} is not in items.csv. Add it, or correct the id.")
-    # Half an emoji, left by an exporter that cut a message short, cannot be stored as UTF-8.
-    content = content.encode(errors="replace").decode()
-    return {"role": _ROLES[role], "content": content, "items": items, "labels": items}
-
-
-def _fields(record: Any) -> dict[str, Any]:
-    return {key.strip().casefold(): value for key, value in record.items()} if isinstance(record, dict) else {}
+    return Corpus(name, dialogues, catalogue, graph, source=str(log.source))

@@ -11,7 +11,7 @@ from modeling_tscr.catalogue import Item
 from .corpus import Corpus, Dialogue, hold_out_newest, make_splits
 from .download import Source, require
 from .files import DataError, read_json, read_records, read_table
-from .redial_graph import read_graph
+from .redial_graph import SUBGRAPH_BLOB, read_graph
 
 _OFFICIAL = "https://raw.githubusercontent.com/ReDialData/website"
 _VRICR = "https://raw.githubusercontent.com/zxd-octopus/VRICR/c7f7cc5dcda884c463140d5c1a928f332b563620/data/Redial_c2"
@@ -26,7 +26,7 @@ SOURCES = (
         "d1a72b4f6caf152b15df9cb10fa06807b112697b",
     ),
     Source(f"{_VRICR}/entity2id.json", "46369170acf97875230b034aaeab26f34cdf36a6"),
-    Source(f"{_VRICR}/dbpedia_subkg.json", "307d5f987fab1bbc9d3d3c07ffd117e2241336da"),
+    Source(f"{_VRICR}/dbpedia_subkg.json", SUBGRAPH_BLOB),
     Source(f"{_VRICR}/movie_ids.json", "fe46b9362d9d7601a1d78975bc873b75bc35f58b"),
     Source(f"{_IEVALM}/id2info.json", "ed97cdb34b2370636e78dcfc7d42a7bcdfce4033"),
 )

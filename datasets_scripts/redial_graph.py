@@ -8,11 +8,12 @@ from typing import Any
 from modeling_tscr.catalogue import Catalogue, Graph, Triple
 from modeling_tscr.words import phrase_of, split_qualifier
 
-from .dbpedia import resource_name
-from .files import DataError, read_json
+from .files import DataError
+from .numbered_graph import graph_ends, numbered_edges, read_item_numbers, read_numbering
 
+SUBGRAPH_BLOB = "307d5f987fab1bbc9d3d3c07ffd117e2241336da"
 # The subgraph only numbers its relations. These names are inferred from the edges it shares with UniCRS's graph.
-_RELATIONS = {
+RELATIONS = {
     19: "cinematography",
     25: "country",
     31: "editing",
@@ -34,21 +35,12 @@ def read_graph(folder: Path, catalogue: Catalogue, metadata: Mapping[str, Any]) 
 
 
 def _read_dbpedia(folder: Path, catalogue: Catalogue) -> Iterator[Triple]:
-    films = read_json(folder / "movie_ids.json")
+    films = read_item_numbers(folder / "movie_ids.json")
     if len(films) != len(catalogue):
         problem = f"it has {len(films):,} ids for {len(catalogue):,} films. Use the official, unedited catalogue."
         raise DataError(folder / "movie_ids.json", None, problem)
-    ends: dict[int, int | str] = {
-        number: resource_name(uri) for uri, number in read_json(folder / "entity2id.json").items()
-    }
-    ends |= {number: node for node, number in enumerate(films)}
-    try:
-        for head, edges in read_json(folder / "dbpedia_subkg.json").items():
-            for relation, tail in edges:
-                yield ends[int(head)], _RELATIONS.get(relation) or str(relation), ends[tail]
-    except KeyError as error:
-        problem = f"the entity {error} is not in entity2id.json. Download both files again."
-        raise DataError(folder / "dbpedia_subkg.json", None, problem) from None
+    ends = graph_ends(read_numbering(folder / "entity2id.json"), films)
+    return numbered_edges(folder / "dbpedia_subkg.json", ends, RELATIONS)
 
 
 def _metadata_triples(catalogue: Catalogue, metadata: Mapping[str, Any], dbpedia: list[Triple]) -> Iterator[Triple]:

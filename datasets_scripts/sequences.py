@@ -10,7 +10,7 @@ from modeling_tscr import TSCRTokenizer
 from modeling_tscr.chat import Message
 from modeling_tscr.reader import Heard
 
-from .corpus import Turn, read_turns
+from .corpus import FEATURES, Turn, read_turns
 
 Batch = dict[str, list[Any]]
 
@@ -60,13 +60,29 @@ def labelled_items(turns: Sequence[Turn], tokenizer: TSCRTokenizer) -> list[list
     return [tokenizer.item_nodes(dict.fromkeys(turn.labels or ())) for turn in turns]
 
 
-def map_to_sequences(dataset: Dataset, function: Callable[[Batch], Batch], description: str) -> Dataset:
+def with_labels(split: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
+    """The split with `labelled_items` as every message's labels, so that no later count has to link it again."""
+    if not split.with_format("arrow")[:]["messages"].combine_chunks().flatten().field("labels").null_count:
+        return split
+
+    def label(batch: Batch) -> Batch:
+        for messages in batch["messages"]:
+            for message, items in zip(messages, labelled_items(read_turns(messages), tokenizer), strict=True):
+                message["labels"] = [tokenizer.item_ids[item] for item in items]
+        return {column: batch[column] for column in FEATURES}
+
+    return map_to_sequences(split, label, "Finding items", FEATURES)
+
+
+def map_to_sequences(
+    dataset: Dataset, function: Callable[[Batch], Batch], description: str, features: Features = SEQUENCE_FEATURES
+) -> Dataset:
     """A batched `map` that stays out of the Datasets cache, which cannot tell when a linker or graph has changed."""
     return dataset.map(
         function,
         batched=True,
         remove_columns=dataset.column_names,
-        features=SEQUENCE_FEATURES,
+        features=features,
         keep_in_memory=True,
         load_from_cache_file=False,
         new_fingerprint=uuid.uuid4().hex,

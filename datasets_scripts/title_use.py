@@ -24,9 +24,10 @@ _CAPITALS_UNLABELLED = 0.1
 # People who mark some titles still type others, which the labels cannot show.
 _MOST_LABELLED = 0.9
 _PULL_TO_START = 1.0
+# What is learned of a phrase itself holds in sentences that the corpus lacks, so that weight moves most freely.
+_PULL_ON_PHRASE = 0.2
 _STEPS = 60
 _LEAST_WEIGHT = 0.05
-_MOST_MESSAGES = 200_000
 
 
 class LabelledText(NamedTuple):
@@ -51,7 +52,7 @@ def learn_odds(texts: Sequence[LabelledText], linker: Linker) -> dict[str, float
     examples: list[_Example] = []
     seen: dict[int, set[str]] = defaultdict(set)
     sure: Counter[bool] = Counter()
-    for text in texts[-_MOST_MESSAGES:]:
+    for text in texts:
         for example in _examples(text, linker, names_of, sure):
             examples.append(example)
             seen[text.dialogue].update(example.features)
@@ -126,8 +127,9 @@ def _fit(examples: list[_Example], features: list[str], linker: Linker, labelled
     )
     start = np.array([x.odds + sum(filter(None, map(linker.odds.get, x.features))) for x in examples])
     titles, weights = np.array([x.is_title for x in examples]), np.array([x.weight for x in examples])
+    pulls = np.array([_PULL_ON_PHRASE if feature[:2] == "= " else _PULL_TO_START for feature in features])
     # Common and rare features need very different steps, which L-BFGS would take long to find out.
-    scale = (_PULL_TO_START + 0.05 * (weights @ matrix)) ** -0.5
+    scale = (pulls + 0.05 * (weights @ matrix)) ** -0.5
 
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         changes = scaled * scale
@@ -135,7 +137,7 @@ def _fit(examples: list[_Example], features: list[str], linker: Linker, labelled
         unlabelled = 1 - labelled_share * chance
         total = -weights @ np.log(np.where(titles, chance + 1e-12, unlabelled))
         slopes = weights * (1 - chance) * np.where(titles, -1, labelled_share * chance / unlabelled)
-        return total + _PULL_TO_START * changes @ changes / 2, scale * (slopes @ matrix + _PULL_TO_START * changes)
+        return total + pulls * changes @ changes / 2, scale * (slopes @ matrix + pulls * changes)
 
     found = optimize.minimize(loss, np.zeros(len(features)), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
     return (found.x * scale).tolist()

@@ -12,7 +12,7 @@ from .catalogue import Graph, Triple
 from .cells import Cells
 from .evidence import UNSEEN, Evidence, EvidenceTable
 from .item_facts import catalogue_evidence, item_features, item_texts, word_matches
-from .rows import column_name, name_key, read_items
+from .rows import column_name, name_key, read_items, table_rows
 from .sentences import encode_sentences
 from .words import phrase_of
 
@@ -22,12 +22,16 @@ _ITEMS_FOR_CENTRE = 32
 
 def with_items(model: Any, tokenizer: Any, rows: Any) -> tuple[Any, Any]:
     """Copies of a model and its tokenizer whose catalogue ends with the items of `rows`."""
-    rows = rows.to_dict("records") if hasattr(rows, "iterrows") else rows
-    rows = list(rows) if hasattr(rows, "__iter__") and not isinstance(rows, str | Mapping) else [None]
-    if not all(isinstance(row, Mapping) for row in rows):
+    rows = table_rows(rows)
+    if rows is None or not all(isinstance(row, Mapping) for row in rows):
         raise ValueError("`rows` must be a list of dicts, each with an id, a title and any other columns of items.csv.")
     old, count = tokenizer.graph, len(tokenizer.item_ids)
-    items, triples = read_items(enumerate(rows, 1), lambda row, problem: ValueError(f"Row {row}: {problem}"), count)
+    items, triples, _ = read_items(
+        enumerate(rows, 1),
+        lambda row, problem: ValueError(f"Row {row}: {problem}"),
+        count,
+        set(map(column_name, old.relations)),
+    )
     if taken := next((item.id for item in items if item.id in tokenizer.reader.linker.item_nodes), None):
         raise ValueError(f"The id {taken!r} is already in the catalogue. Give each new item its own id.")
     if not items:

@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 
 from .catalogue import Catalogue, Graph
 from .cells import Cells, incidence, rarity_weighted, row_products, strongest, summed, unit_rows
 from .evidence import SCALE, Evidence
-from .words import phrase_of, split_qualifier
+from .words import UNSPACED, phrase_of, split_qualifier
 
 _FACTS_IN_TEXT = 10
 # A word or entity gets an embedding when this many items share it.
@@ -75,11 +76,22 @@ def _neighbours(graph: Graph) -> Cells:
 def title_words(catalogue: Catalogue) -> list[list[str]]:
     """The words of each title, with its year or other qualifier as one more."""
     parts = (split_qualifier(item.title) for item in catalogue)
-    return [[*phrase_of(title).split(), *([f"({qualifier})"] if qualifier else [])] for title, qualifier in parts]
+    return [[*_words(title), *([f"({qualifier})"] if qualifier else [])] for title, qualifier in parts]
 
 
 def description_words(catalogue: Catalogue) -> list[list[str]]:
-    return [phrase_of(item.description).split() for item in catalogue]
+    return [_words(item.description) for item in catalogue]
+
+
+def _words(text: str) -> list[str]:
+    """Without spaces, two characters are nearer to a word than one is, so such pairs count too, as they do in a chat.
+
+    >>> _words("3D 恐龙")
+    ['3d', '恐', '龙', '恐 龙']
+    """
+    words = phrase_of(text).split()
+    pairs = [] if text.isascii() else [pair for pair in pairwise(words) if all(map(UNSPACED.match, pair))]
+    return [*words, *map(" ".join, pairs)]
 
 
 def _bags(texts: list[list[str]], index: Mapping[str, int]) -> Cells:

@@ -40,6 +40,8 @@ class Network(nn.Module):
         self.head = nn.Linear(size, size)
         self.prior = nn.Sequential(nn.Linear(POPULARITY_FIGURES, 8), nn.GELU(), nn.Linear(8, 1, bias=False))
         self.direct_prior = nn.Linear(POPULARITY_FIGURES, 1, bias=False)
+        # The log of a factor on each kind of evidence: from a message or an entity, and from an item; by speaker.
+        self.trust = nn.Parameter(torch.empty(4, len(Evidence)))
 
     def adjust_start(self, module: nn.Module) -> None:
         """Small random weights are the wrong start for an inner layer, and for the id of an unseen item."""
@@ -48,6 +50,8 @@ class Network(nn.Module):
             init.normal_(module.weight, std=module.in_features**-0.5)
         elif module is self.items.id_embeddings:
             init.zeros_(self.items.id_embeddings.weight)
+        elif module is self:
+            init.zeros_(self.trust)
 
     def forward(
         self, batch: ChatBatch, sentences: Tensor | None, found: Found, figures: Tensor, folds: Tensor
@@ -71,13 +75,14 @@ class Network(nn.Module):
             left, right = (torch.cat(side, dim=1) for side in zip(*factors, strict=True))
         scores = F.linear(with_spare_rows(left), right)[: len(left)]
 
-        disliked = (batch.of_sources(batch.kinds) == Kind.DISLIKE)[:, None]
+        nodes, types = batch.of_sources(batch.nodes), batch.of_sources(batch.types)
         verdicts = encoded.verdicts[:, : len(Evidence)]
-        weights = torch.where(disliked, -_AVERSION - F.softplus(verdicts), encoded.shares * (1 + verdicts))
+        trust = self.trust.exp().index_select(0, 2 * (nodes < len(items)) + types % 2)
+        disliked = (types // 2 == Kind.DISLIKE)[:, None]
+        weights = torch.where(disliked, -_AVERSION - F.softplus(verdicts), encoded.shares * trust * (1 + verdicts))
         weighted = weights.flatten().index_select(0, found.pairs * len(Evidence) + found.kinds) * found.strengths
 
         # The gate: a mentioned item leaves the choice among the new ones, and competes with that choice as a whole.
-        nodes = batch.of_sources(batch.nodes)
         returns = ((nodes < len(items)) & self.config.repeat_gate).nonzero().squeeze(1)
         return_cells = batch.pair_query[returns] * len(items) + nodes[returns]
         odds = (encoded.verdicts[:, _RETURN].index_select(0, returns).float() + _STARTING_RETURN_ODDS).clamp(max=20)

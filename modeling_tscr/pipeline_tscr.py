@@ -41,6 +41,8 @@ class RecommendationPipeline(Pipeline):
     _load_feature_extractor: Any = False
 
     tokenizer: "TSCRTokenizer"
+    run: dict[str, Any]
+    """The record of the run, on a pipeline that training has just returned."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.pop("local_files_only", None)  # meant for loading, but `pipeline` hands it on

@@ -14,9 +14,9 @@ CLAUSE_BREAK = re.compile(r"[.!?,;\n。！？，；…]")
 MARKS = frozenset(".,?")
 
 _TOKEN = re.compile(rf"{WORD.pattern}|{CLAUSE_BREAK.pattern}(?:\s*{CLAUSE_BREAK.pattern})*")
-_YEAR = re.compile(r"\b[12]\d{3}\b")
+_YEAR = re.compile(r"(?<![\dA-Za-z])[12]\d{3}(?![\dA-Za-z])")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_QUALIFIER = re.compile(r"\(([^()]*)\)\s*$")
+_QUALIFIER = re.compile(r"[(（]([^()（）]*)[)）]\s*$")
 _SPELLINGS = {"&": "and", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pooch
 import pytest
 import torch
 from hypothesis import settings
@@ -22,6 +23,17 @@ QUICK = ["--max_epochs", "2", "--hidden_size", "16"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def downloads_stay_on_loopback(monkeypatch):
+    fetch = pooch.HTTPDownloader.__call__
+
+    def checked(self, url, *arguments):
+        assert url.startswith("http://127.0.0.1:"), f"a test may not download {url}"
+        return fetch(self, url, *arguments)
+
+    monkeypatch.setattr(pooch.HTTPDownloader, "__call__", checked)
 
 
 @pytest.fixture(scope="session")

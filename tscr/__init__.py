@@ -1,3 +1,7 @@
 """What you do with a model: train it, evaluate it, and ask it for recommendations."""
 
+from .api import train
+
+__all__ = ["PROTOCOLS", "train"]
+
 PROTOCOLS = ("standard", "new", "paper", "both-speakers")

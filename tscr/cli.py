@@ -2,16 +2,25 @@
 
 import argparse
 import json
-import logging
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from . import PROTOCOLS
-from .recipe import DEFAULT_RECIPE, MODELS, Recipe, load_recipe, recipe_names
-from .reports import format_mentions, format_recommendations, format_results, printable, show
+from .api import choose_recipe
+from .recipe import DEFAULT_RECIPE, MODELS, Recipe, recipe_names
+from .reports import (
+    format_mentions,
+    format_recommendations,
+    format_results,
+    format_summary,
+    printable,
+    progress_on_stderr,
+    show,
+)
 
 _EXTRAS = dict.fromkeys(("accelerate", "datasets", "joblib", "pooch", "scipy", "torch_geometric"), "train")
 _EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
@@ -22,8 +31,7 @@ _SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("tscr").setLevel(logging.INFO)
+    progress_on_stderr()
     try:
         if result := args.run(args):
             show(result)
@@ -45,11 +53,11 @@ def _fail(message: str) -> int:
 
 def _train(args: argparse.Namespace) -> str:
     given = {setting.name: getattr(args, setting.name) for group in _SETTINGS.values() for setting in group}
-    recipe = load_recipe(args.recipe, **{name: value for name, value in given.items() if value is not None})
     if args.push_to_hub != bool(args.hub_model_id) or (args.private and not args.push_to_hub):
         raise ValueError("To upload the checkpoint, pass both --push_to_hub and --hub_model_id org/name.")
-
-    from datasets_scripts import load_corpus
+    if args.init_from:
+        _quieten_loading()
+    recipe, old = choose_recipe(args.recipe, args.init_from, {name: x for name, x in given.items() if x is not None})
 
     from .checkpoint import check_output_dir
     from .hardware import start_accelerator
@@ -59,13 +67,15 @@ def _train(args: argparse.Namespace) -> str:
     _quieten_loading()
     accelerator = start_accelerator(args.threads)
     name = args.dataset or (args.data_dir.resolve().name if args.data_dir else "sample")
-    output_dir = args.output_dir or Path("runs", f"{Path(args.recipe).stem}-{name}")
+    output_dir = args.output_dir or Path(
+        "runs", f"{Path(args.recipe or ('continued' if old else DEFAULT_RECIPE)).stem}-{name}"
+    )
     check_output_dir(output_dir, args.overwrite)
     with accelerator.main_process_first():
-        corpus = load_corpus(args.dataset, args.data_dir, args.cache_dir)
+        corpus = _corpus(args)
     pushes = args.push_to_hub and accelerator.is_main_process
     repo_id = open_repository(args.hub_model_id, args.private) if pushes else ""
-    run = run_training(corpus, recipe, output_dir, accelerator, args.seed, args.cache_dir)
+    run = run_training(corpus, recipe, output_dir, accelerator, args.seed, args.cache_dir, old).run
     accelerator.end_training()
     if not accelerator.is_main_process:
         return ""
@@ -74,16 +84,22 @@ def _train(args: argparse.Namespace) -> str:
 
 
 def _evaluate(args: argparse.Namespace) -> str:
-    from datasets_scripts import load_corpus
-
     from .evaluation import evaluate_split
 
     recommend = _load(args.checkpoint)
-    corpus = load_corpus(args.dataset, args.data_dir, args.cache_dir)
+    corpus = _corpus(args)
     results = evaluate_split(recommend, corpus, args.split, [args.protocol])
     if not results:
         raise ValueError(f"The {args.split} split of {corpus.name} has no targets under the {args.protocol} protocol.")
     return json.dumps(results[0]) if args.json else format_results(results)
+
+
+def _check_data(args: argparse.Namespace) -> str:
+    from datasets_scripts.summary import summarise_corpus
+
+    unknown: Counter[str] = Counter()
+    facts = summarise_corpus(_corpus(args, unknown), unknown)
+    return json.dumps(facts) if args.json else format_summary(facts)
 
 
 def _recommend(args: argparse.Namespace) -> str:
@@ -118,6 +134,12 @@ def _publish(args: argparse.Namespace) -> str:
     return f"Published: {publish(args.checkpoint, args.repo_id or args.hub_model_id, args.private)}"
 
 
+def _corpus(args: argparse.Namespace, unknown: Counter[str] | None = None) -> Any:
+    from datasets_scripts import load_corpus
+
+    return load_corpus(args.dataset, args.data_dir, args.cache_dir, args.roles, unknown)
+
+
 def _load(checkpoint: str) -> Any:
     from .checkpoint import load_pipeline
 
@@ -137,8 +159,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     data = argparse.ArgumentParser(add_help=False)
-    data.add_argument("--dataset", help="sample (the default; synthetic), redial or inspired; none for your own data")
-    data.add_argument("--data_dir", type=Path, help="your own data, or local files of --dataset")
+    data.add_argument("--dataset", help="sample (the default), redial, tg-redial or inspired; none for your own data")
+    data.add_argument("--data_dir", type=Path, help="your own data, a CRSLab folder, or local files of --dataset")
+    data.add_argument("--roles", help="your names for the speakers, as in customer=user,agent=assistant,bot=system")
     data.add_argument("--cache_dir", type=Path, help="for downloads and vectors (default: the Hugging Face cache)")
     trained = argparse.ArgumentParser(add_help=False)
     trained.add_argument("checkpoint", help="a folder, or org/name on the Hub")
@@ -153,7 +176,8 @@ def _parser() -> argparse.ArgumentParser:
     train = commands.add_parser("train", parents=[data, hub], help="train a checkpoint")
     train.set_defaults(run=_train)
     recipes = f"{', '.join(recipe_names())}, or a TOML file (default: {DEFAULT_RECIPE})"
-    train.add_argument("--recipe", default=DEFAULT_RECIPE, help=recipes)
+    train.add_argument("--recipe", help=recipes)
+    train.add_argument("--init_from", metavar="CHECKPOINT", help="start from this checkpoint, and take its sizes")
     train.add_argument("--output_dir", type=Path, help="where the checkpoint goes (default: runs/RECIPE-DATASET)")
     train.add_argument("--overwrite", action="store_true", help="write into an output folder that is not empty")
     train.add_argument("--push_to_hub", action="store_true", help="upload the checkpoint to --hub_model_id")
@@ -171,6 +195,9 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.set_defaults(run=_evaluate)
     evaluate.add_argument("--protocol", choices=PROTOCOLS, default="standard")
     evaluate.add_argument("--split", choices=("validation", "test"), default="test")
+
+    check = commands.add_parser("check-data", parents=[data, as_json], help="show what is understood of a corpus")
+    check.set_defaults(run=_check_data)
 
     recommend = commands.add_parser("recommend", parents=[trained, as_json], help="recommend items for a sentence")
     recommend.set_defaults(run=_recommend)

@@ -12,8 +12,10 @@ from datasets_scripts.sequences import Batch
 from modeling_tscr import TSCRConfig, TSCRModel
 
 from .graph_seeds import graph_seeds
+from .matching import UNMATCHED
 from .recipe import ClozeRecipe
 from .task import Setting, logits_of, shared_config
+from .warm_start import WarmStart, copy_layers, copy_rows
 
 # Added to each item's count, so that one never mentioned starts unlikely and not impossible.
 _PSEUDO_COUNT = 0.5
@@ -28,7 +30,7 @@ class ClozeTask:
 
     def __init__(self, setting: Setting, recipe: ClozeRecipe) -> None:
         corpus, tokenizer = setting.corpus, setting.tokenizer
-        self.tokenizer, self._setting, self._recipe = tokenizer, setting, recipe
+        self.tokenizer, self._setting, self.recipe = tokenizer, setting, recipe
         self._spoken = {name: entity_sequences(corpus.dialogues[name], tokenizer) for name in ("train", "validation")}
         self._augmented: dict[str, Dataset] = {}
         if recipe.graph_paths:
@@ -38,7 +40,9 @@ class ClozeTask:
         noise = torch.randn(len(tokenizer), recipe.hidden_size, generator=torch.Generator().manual_seed(setting.seed))
         self._embeddings = TSCRConfig.initializer_range * noise
         self.link_prediction: dict[str, float] = {}
-        if recipe.graph_seeding:
+        if setting.start:
+            self._start_embeddings(setting.start)
+        elif recipe.graph_seeding:
             with setting.accelerator.main_process_first():
                 seeds, self.link_prediction = graph_seeds(
                     corpus.graph, recipe, setting.seed, setting.accelerator.device, setting.cache / "rgcn"
@@ -59,7 +63,7 @@ class ClozeTask:
         self._validation = [{"input_ids": self._row_of[arrays["input_ids"]]} for _, arrays in batches]
 
     def new_model(self, splits: Sequence[str]) -> TSCRModel:
-        recipe, num_items = self._recipe, len(self.tokenizer.item_ids)
+        recipe, num_items = self.recipe, len(self.tokenizer.item_ids)
         config = TSCRConfig(
             **shared_config(recipe, self.tokenizer),
             vocab_size=len(self._rows),
@@ -73,10 +77,22 @@ class ClozeTask:
                 counts = np.bincount(_column(spoken, "input_ids")[_column(spoken, "is_target")], minlength=num_items)
                 prior = np.log(counts + _PSEUDO_COUNT)
                 model.item_bias.copy_(torch.from_numpy(prior - prior.mean()))
+        if start := self._setting.start:
+            copy_layers(model, start.model, ("entity_embeddings.weight", "item_bias"))
         return model
 
+    def _start_embeddings(self, start: WarmStart) -> None:
+        """A matched node starts as it was, and any other amid its matched neighbours. R-GCN vectors would not fit."""
+        graph, old = self.tokenizer.graph, start.model.entity_embeddings.weight
+        specials = [start.tokenizer.pad_token_id, start.tokenizer.mask_token_id]
+        copy_rows(self._embeddings, old, np.concatenate([start.nodes, specials]))
+        ends = np.concatenate([graph.edges[:, ::2], graph.edges[:, ::-2]])
+        nodes, known = torch.from_numpy(ends[(start.nodes[ends] == UNMATCHED) @ [1, -1] == 1]).T
+        places = nodes[:, None].expand(-1, old.shape[1])
+        self._embeddings.scatter_reduce_(0, places, self._embeddings[known], "mean", include_self=False)
+
     def samples(self, splits: Sequence[str]) -> Dataset:
-        recipe = self._recipe
+        recipe = self.recipe
         masker = ClozeMasker(
             mask_token_id=self.tokenizer.mask_token_id,
             pad_token_id=self.tokenizer.pad_token_id,

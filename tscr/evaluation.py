@@ -7,13 +7,16 @@ import numpy as np
 
 from datasets_scripts import Corpus
 from datasets_scripts.corpus import split_hash
+from datasets_scripts.overlap import without_copies
 from modeling_tscr import RecommendationPipeline
 
-from .baselines import MentionCounts, copy_last, count_mentions
-from .metrics import rank_of, summarise
+from .baselines import Baselines
+from .metrics import per_target, rank_of, summarise
 from .protocols import Case, build_cases
+from .uncertainty import intervals, p_values
 
 RARE_MENTIONS = 3
+TESTED = ("recall@1", "recall@10", "recall@50", "mrr")
 
 
 def evaluate_split(
@@ -22,8 +25,8 @@ def evaluate_split(
     """A result for each protocol that has targets: the model's metrics, with the baselines' under `baselines`."""
     if split not in corpus.dialogues:
         raise ValueError(f"{corpus.name} has no {split} split. Add {split}.jsonl to its folder.")
-    dialogues, tokenizer = corpus.dialogues[split], recommend.tokenizer
-    if split_hash(dialogues) in (recommend.model.config.trained_on or ()):
+    tokenizer = recommend.tokenizer
+    if split_hash(corpus.dialogues[split]) in (recommend.model.config.trained_on or ()):
         raise ValueError(
             f"This checkpoint was trained on the {split} split, so a score there would mean nothing. "
             "Its run.json has the validation figures from before the refit."
@@ -33,35 +36,51 @@ def evaluate_split(
             f"{len(unknown):,} items of {corpus.name}, such as {min(unknown)!r}, are not in this checkpoint's "
             "catalogue. Pass the --dataset or --data_dir that it was trained on."
         )
-    counts = count_mentions((corpus.dialogues[name] for name in ("train", "validation") if name != split), tokenizer)
+    earlier = without_copies(corpus).dialogues
+    baselines = Baselines((earlier[name] for name in ("train", "validation") if name != split), tokenizer)
+    return score_protocols(recommend, corpus, split, protocols, baselines)
+
+
+def score_protocols(
+    recommend: RecommendationPipeline, corpus: Corpus, split: str, protocols: Sequence[str], baselines: Baselines
+) -> list[dict[str, Any]]:
     return [
-        result(corpus, split, protocol, cases, model_scores(recommend, cases), counts)
+        result(corpus, split, protocol, cases, model_scores(recommend, cases), baselines)
         for protocol in protocols
-        if (cases := build_cases(dialogues, tokenizer, protocol))
+        if (cases := build_cases(corpus.dialogues[split], recommend.tokenizer, protocol))
     ]
 
 
 def result(
-    corpus: Corpus,
-    split: str,
-    protocol: str,
-    cases: Sequence[Case],
-    scores: Iterable[np.ndarray],
-    counts: MentionCounts,
+    corpus: Corpus, split: str, protocol: str, cases: Sequence[Case], scores: Iterable[np.ndarray], baselines: Baselines
 ) -> dict[str, Any]:
-    """The metrics of `scores`; under `rare`, those on targets with few training mentions; and the baselines'."""
-    ranks = _ranks(cases, scores)
-    rare = ranks[counts.total[[target for case in cases for target in case.targets]] <= RARE_MENTIONS]
+    """The metrics of `scores`, with `intervals`; under `rare`, those on targets with few training mentions.
+
+    Each of `baselines` has the same metrics, and in `p` the chance of so large a gap to the model if neither is better.
+    """
+    ranks = ranks_of(cases, scores)
+    rare = ranks[baselines.total[[target for case in cases for target in case.targets]] <= RARE_MENTIONS]
+    dialogues = dialogues_of(cases)
+
+    def tested(ranks: np.ndarray) -> np.ndarray:
+        values = per_target(ranks)
+        return np.stack([values[metric] for metric in TESTED])
+
+    def described(ranks: np.ndarray) -> dict[str, Any]:
+        return summarise(ranks) | {"intervals": dict(zip(TESTED, intervals(tested(ranks), dialogues), strict=True))}
+
+    def compared(theirs: np.ndarray) -> dict[str, Any]:
+        chances = p_values(tested(ranks) - tested(theirs), dialogues)
+        return described(theirs) | {"p": dict(zip(TESTED, chances, strict=True))}
+
     return {
         "dataset": corpus.name,
         "split": split,
         "protocol": protocol,
-        **summarise(ranks),
+        "dialogues": len(set(dialogues.tolist())),
+        **described(ranks),
         "rare": summarise(rare) if len(rare) else None,
-        "baselines": {
-            "popularity": score_cases(cases, (counts.offered for _ in cases)),
-            "copy-last": score_cases(cases, (copy_last(case, len(counts.total)) for case in cases)),
-        },
+        "baselines": {name: compared(ranks_of(cases, score(cases))) for name, score in baselines.by_name().items()},
         "note": corpus.note,
     }
 
@@ -72,10 +91,11 @@ def model_scores(recommend: RecommendationPipeline, cases: Sequence[Case]) -> It
         yield from scored["logits"].numpy()
 
 
-def score_cases(cases: Sequence[Case], scores: Iterable[np.ndarray]) -> dict[str, float]:
-    return summarise(_ranks(cases, scores))
+def dialogues_of(cases: Sequence[Case]) -> np.ndarray:
+    """`(targets,)`, like `ranks_of`."""
+    return np.array([case.dialogue for case in cases for _ in case.targets])
 
 
-def _ranks(cases: Sequence[Case], scores: Iterable[np.ndarray]) -> np.ndarray:
+def ranks_of(cases: Sequence[Case], scores: Iterable[np.ndarray]) -> np.ndarray:
     pairs = zip(cases, scores, strict=True)
     return np.array([rank for case, row in pairs for rank in rank_of(row, case.targets, case.excluded)])

@@ -12,18 +12,23 @@ from modeling_tscr.cells import Cells, incidence, strongest
 from modeling_tscr.evidence import SCALE, Evidence, EvidenceTable
 from modeling_tscr.item_facts import catalogue_evidence, word_matches
 
+from .plus_start import Inherited
 from .recipe import PlusRecipe
 
 _FOLDS = 10
 # No count is taken over fewer dialogues than this, unless the whole corpus is smaller.
 _LEAST_STRETCH = 20
 _LATEST_SHARE = 0.02
-# A pair seen in one dialogue alone would be a record of that dialogue.
+# The items that go with a node are pooled over this many dialogues at least, or they would be a record of one.
 _LEAST_DIALOGUES = 2
+# For an item in no more dialogues than this, a single shared one is evidence. Any other pair needs `_LEAST_DIALOGUES`.
+_RARE_ITEM = 20
 _CO_MENTIONS = 128
 # A word in this share of the items or of the dialogues tells nothing.
 _COMMON_WORD = 0.05
 _SHRINKAGE = 2.0
+# Another corpus has other tastes, so its counts weigh at most this much beside all the new ones.
+_INHERITED_SHARE = 0.3
 
 
 def fold_of(count: int) -> np.ndarray:
@@ -37,6 +42,7 @@ class EvidenceCounter:
     Args:
         words: The tokenizer's words, whose rows follow those of its tokens.
         spoken: The share of the training dialogues that use a word.
+        inherited: What a starting checkpoint counted in other dialogues.
     """
 
     def __init__(
@@ -46,13 +52,17 @@ class EvidenceCounter:
         words: Mapping[str, int],
         spoken: Mapping[str, float],
         recipe: PlusRecipe,
+        inherited: Inherited | None = None,
     ) -> None:
         self._recipe, self._shape = recipe, (graph.num_nodes + 2 + len(words), graph.num_items)
-        self._fixed: dict[Evidence, Cells] = {}
+        self._fixed: list[tuple[Evidence, Cells]] = []
         if recipe.word_match:
-            self._fixed[Evidence.WORD] = _telling_words(catalogue, words, spoken, graph.num_nodes + 2)
+            self._fixed.append((Evidence.WORD, _telling_words(catalogue, words, spoken, graph.num_nodes + 2)))
         if recipe.graph_links:
-            self._fixed |= catalogue_evidence(catalogue, graph)
+            self._fixed += catalogue_evidence(catalogue, graph).items()
+        if recipe.co_mention and inherited:
+            self._fixed += inherited.evidence
+        self._earlier = inherited.counts if inherited else np.zeros((graph.num_items, 2))
 
     def table(self, dialogues: Sequence[list[ReadTurn]]) -> EvidenceTable:
         """Fold 0, for chats that come after all the dialogues, and each fold of `fold_of` without its own."""
@@ -70,13 +80,14 @@ class EvidenceCounter:
         offered = per_dialogue([(r, i) for r, turn in turns for i in turn.items if turn.role == "assistant"], num_items)
         folds = fold_of(len(dialogues))
 
-        def evidence(fold: int) -> dict[Evidence, Cells]:
+        def evidence(fold: int) -> list[tuple[Evidence, Cells]]:
             others = np.flatnonzero(folds != fold)
-            return self._fixed | (_co_mention(liked[others], named[others]) if self._recipe.co_mention else {})
+            counted = _co_mention(liked[others], named[others]) if self._recipe.co_mention else {}
+            return [*self._fixed, *counted.items()]
 
         every = range(folds[-1] + 1)
         popularity = np.stack([self._popularity(named, offered, folds, fold) for fold in every])
-        return EvidenceTable.from_folds((evidence(fold).items() for fold in every), num_nodes, popularity)
+        return EvidenceTable.from_folds(map(evidence, every), num_nodes, popularity)
 
     def _popularity(
         self, named: sparse.csr_array, offered: sparse.csr_array, folds: np.ndarray, fold: int
@@ -84,7 +95,9 @@ class EvidenceCounter:
         """`(items, figures)`: log counts outside a fold, three trends from the time before it, and whether unseen."""
         others = (folds != fold) * len(folds) / max(1, np.sum(folds != fold))
         counts = others @ named
-        figures = [np.log(others @ offered + 0.5), np.log(counts + 0.5)]
+        own = np.stack([others @ offered, counts], axis=1)
+        scale = np.minimum(1, _INHERITED_SHARE * own.sum(axis=0) / np.maximum(1, self._earlier.sum(axis=0)))
+        figures = [*np.log(own + scale * self._earlier + 0.5).T]
         now = fold or folds[-1] + 1
         before, folds_ago = folds < now, np.maximum(now - 1 - folds, 0)
         latest = np.arange(len(folds)) >= before.sum() - max(_LEAST_STRETCH, _LATEST_SHARE * len(folds))
@@ -96,16 +109,28 @@ class EvidenceCounter:
 
 def _co_mention(sources: sparse.csr_array, items: sparse.csr_array) -> dict[Evidence, Cells]:
     """`(nodes, items)` evidence from which `(dialogues, nodes)` occur with which `(dialogues, items)`."""
-    together = (sources.T @ items).tocoo()
-    kept = (together.data >= _LEAST_DIALOGUES) & (together.row != together.col)
-    rows, columns, counts = together.row[kept], together.col[kept], together.data[kept]
-    of_source = sources.sum(axis=0)[rows]
+    alone = (sources.sum(axis=0) == 1) & (np.arange(sources.shape[1]) < items.shape[1])
+    pooled = (sources + _pairing(items) @ (sources * alone)).tocsr()
+    together = (pooled.T @ items).tocoo()
+    of_source = pooled.sum(axis=0)[together.row]
+    rare_item = (together.row < items.shape[1]) & (of_source >= _LEAST_DIALOGUES) & (of_source <= _RARE_ITEM)
+    kept = ((together.data >= _LEAST_DIALOGUES) | rare_item) & (together.row != together.col)
+    rows, columns, counts, of_source = together.row[kept], together.col[kept], together.data[kept], of_source[kept]
     expected = of_source * items.sum(axis=0)[columns] / sources.shape[0]
-    strengths = {
-        Evidence.LIFT: np.log((counts + _SHRINKAGE) / (expected + _SHRINKAGE)),
-        Evidence.CHANCE: SCALE * counts / (of_source + _SHRINKAGE),
+    lift = Cells(rows, columns, np.log((counts + _SHRINKAGE) / (expected + _SHRINKAGE)))
+    return {
+        # Explanations quote the lift, so it has only pairs that several dialogues really have.
+        Evidence.LIFT: strongest(lift.where((counts >= _LEAST_DIALOGUES) & ~alone[rows]), _CO_MENTIONS),
+        Evidence.CHANCE: strongest(Cells(rows, columns, SCALE * counts / (of_source + _SHRINKAGE)), _CO_MENTIONS),
     }
-    return {kind: strongest(Cells(rows, columns, values), _CO_MENTIONS) for kind, values in strengths.items()}
+
+
+def _pairing(items: sparse.csr_array) -> sparse.csr_array:
+    """`(dialogues, dialogues)`: joins those that name items two by two, so that one's items hide among the other's."""
+    naming = np.flatnonzero(items.sum(axis=1))
+    pairs = naming[: len(naming) // 2 * 2].reshape(-1, 2)
+    cells = (pairs.ravel(), pairs[:, ::-1].ravel())
+    return sparse.csr_array((np.ones(pairs.size, np.float32), cells), shape=(items.shape[0],) * 2)
 
 
 def _telling_words(catalogue: Catalogue, words: Mapping[str, int], spoken: Mapping[str, float], first: int) -> Cells:

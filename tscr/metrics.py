@@ -26,10 +26,14 @@ def summarise(ranks: Sequence[float] | np.ndarray, cutoffs: Sequence[int] = CUTO
     """
     if not len(ranks):
         raise ValueError("There are no targets to score.")
+    return {"targets": len(ranks)} | {name: float(values.mean()) for name, values in per_target(ranks, cutoffs).items()}
+
+
+def per_target(ranks: Sequence[float] | np.ndarray, cutoffs: Sequence[int] = CUTOFFS) -> dict[str, np.ndarray]:
+    """The `(targets,)` values behind each mean of `summarise`."""
     rank = np.asarray(ranks, dtype=np.float64)
     return {
-        "targets": len(rank),
-        **{f"recall@{k}": float(np.mean(rank <= k)) for k in cutoffs},
-        "mrr": float(np.mean(1 / rank)),
-        **{f"ndcg@{k}": float(np.mean((rank <= k) / np.log2(1 + rank))) for k in cutoffs if k > 1},
+        **{f"recall@{k}": 1.0 * (rank <= k) for k in cutoffs},
+        "mrr": 1 / rank,
+        **{f"ndcg@{k}": (rank <= k) / np.log2(1 + rank) for k in cutoffs if k > 1},
     }

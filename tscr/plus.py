@@ -1,7 +1,7 @@
 """What is particular to training TSCRKG+: its vocabulary, item features, evidence, samples and blend."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -15,9 +15,11 @@ from modeling_tscr.scores import Scores
 from modeling_tscr.tokenization_plus import sentences_of
 
 from .blending import fit_blend
+from .calibration import calibrate
 from .evidence_tables import EvidenceCounter, fold_of
+from .plus_start import copy_networks, embedded_entities, inherited_counts
 from .recipe import PlusRecipe
-from .sentence_cache import load_encoder
+from .sentence_encoders import AUTO, encoder_for, load_encoder
 from .task import Arrays, Setting, as_tensors, logits_of, shared_config
 from .text_space import TextSpace
 
@@ -26,9 +28,15 @@ class PlusTask:
     """The `Task` of TSCRKG+. The model in training has neither its sentence encoder nor its blend."""
 
     def __init__(self, setting: Setting, recipe: PlusRecipe) -> None:
-        corpus = setting.corpus
-        self._setting, self._recipe = setting, recipe
-        encoder, pieces = load_encoder(recipe.sentence_encoder) if recipe.sentence_encoder else (None, None)
+        corpus, start = setting.corpus, setting.start
+        if recipe.sentence_encoder == AUTO:
+            recipe = replace(recipe, sentence_encoder=encoder_for(corpus, setting.tokenizer.lexicon))
+        self._setting, self.recipe = setting, recipe
+        encoder, pieces = None, None
+        if start and start.model.sentences:
+            encoder, pieces = start.model.sentences.encoder, start.tokenizer.sentence_tokenizer.to_str()
+        elif recipe.sentence_encoder:
+            encoder, pieces = load_encoder(recipe.sentence_encoder)
         self.tokenizer = tokenizer = TSCRPlusTokenizer(
             corpus.catalogue,
             corpus.graph,
@@ -40,13 +48,18 @@ class PlusTask:
         )
         self._dialogues = {name: read_dialogues(corpus.dialogues[name], tokenizer) for name in ("train", "validation")}
         spoken = common_words(self._dialogues["train"])
-        words = dict.fromkeys([*spoken, *catalogue_words(corpus.catalogue)])
+        words = dict.fromkeys(
+            [*spoken, *catalogue_words(corpus.catalogue), *(start.tokenizer.word_index if start else ())]
+        )
         tokenizer.word_index = {word: index for index, word in enumerate(words)}
 
-        self._entities = shared_entities(corpus.graph)
+        self._entities, inherited = shared_entities(corpus.graph), None
+        if start:
+            self._entities = np.union1d(self._entities, embedded_entities(start, len(corpus.catalogue)))
+            inherited = inherited_counts(start, len(corpus.catalogue)) if start.other_catalogue else None
         features = item_features(corpus.catalogue, corpus.graph, tokenizer.word_index, self._entities)
         self._features = features.where(np.full(len(features.rows), recipe.item_features))
-        self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, tokenizer.word_index, spoken, recipe)
+        self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, tokenizer.word_index, spoken, recipe, inherited)
         self.link_prediction: dict[str, float] = {}
         self._text = None
         if encoder:
@@ -60,7 +73,7 @@ class PlusTask:
         self._validation = [validation.inputs(rows[start : start + 64]) for start in rows[::64]]
 
     def new_model(self, splits: Sequence[str]) -> TSCRPlusModel:
-        recipe, tokenizer = self._recipe, self.tokenizer
+        recipe, tokenizer = self.recipe, self.tokenizer
         config = TSCRPlusConfig(
             **shared_config(recipe, self.tokenizer),
             vocab_size=len(tokenizer),
@@ -86,16 +99,20 @@ class PlusTask:
             network.items.weights[:] = torch.from_numpy(self._features.values)
             if self._text:
                 network.items.text[:] = self._text.items
+        if self._setting.start:
+            copy_networks(model, tokenizer, self._entities, self._setting.start)
+        if recipe.calibrate and (samples := self._samples(self._joined(splits), user_weight=0, later_weight=0)):
+            calibrate(model.to(self._setting.accelerator.device), samples, self._setting.seed)
         return model
 
     def samples(self, splits: Sequence[str]) -> "_Samples":
-        return self._samples(self._joined(splits), self._recipe.user_targets, self._recipe.later_targets)
+        return self._samples(self._joined(splits), self.recipe.user_targets, self.recipe.later_targets)
 
     def validation_scores(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
         return logits_of(model, self._validation)
 
     def settle(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
-        if not self._recipe.blend:
+        if not self.recipe.blend:
             return self.validation_scores(model)
         with torch.no_grad():
             members = (model.score(**as_tensors(batch, model.device)) for batch in self._validation)

@@ -1,12 +1,12 @@
 """Which items are targets, and what a model may see before each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from datasets import Dataset
 
 from datasets_scripts.corpus import Turn, iter_dialogues
-from datasets_scripts.sequences import labelled_items
+from datasets_scripts.sequences import understood_turns
 from modeling_tscr import TSCRTokenizer
 from modeling_tscr.chat import Message
 from modeling_tscr.linker import Link
@@ -22,6 +22,7 @@ class Case:
         dialogue: Its dialogue's row in the split.
         context: All that the model sees.
         mentioned: The labelled items of the context, oldest first.
+        attributes: The entities that earlier messages name, bar those that the user dislikes.
         excluded: Items that leave the ranking.
     """
 
@@ -29,6 +30,7 @@ class Case:
     context: tuple[Message, ...]
     targets: tuple[int, ...]
     mentioned: tuple[int, ...]
+    attributes: tuple[int, ...]
     excluded: tuple[int, ...] = ()
 
 
@@ -46,20 +48,22 @@ def build_cases(dialogues: Dataset, tokenizer: TSCRTokenizer, protocol: str) -> 
 def _dialogue_cases(row: int, turns: list[Turn], tokenizer: TSCRTokenizer, protocol: str) -> Iterator[Case]:
     context: tuple[Message, ...] = ()
     mentioned: tuple[int, ...] = ()
-    heard = tokenizer.understand([turn.message for turn in turns]).messages if protocol == "paper" else []
-    for turn, items in zip(turns, map(tuple, labelled_items(turns, tokenizer)), strict=True):
-        if context and items and (turn.message.role == "assistant" or protocol == "both-speakers"):
+    disliked: dict[int, bool] = {}
+    for message, heard, labelled in understood_turns(turns, tokenizer):
+        items = tuple(labelled)
+        if context and items and (message.role == "assistant" or protocol == "both-speakers"):
+            case = Case(row, context, items, mentioned, tuple(node for node in disliked if not disliked[node]))
             if protocol == "paper":
-                links = [each.link for each in heard[len(context)]]
                 for item in items:
-                    before, earlier = _cut_before(turn.message, links, item, items, tokenizer)
-                    yield Case(row, (*context, before), (item,), mentioned + earlier)
+                    before, earlier = _cut_before(message, [each.link for each in heard], item, items, tokenizer)
+                    yield replace(case, context=(*context, before), targets=(item,), mentioned=mentioned + earlier)
             elif protocol != "new":
-                yield Case(row, context, items, mentioned)
+                yield case
             elif new := tuple(item for item in items if item not in mentioned):
-                yield Case(row, context, new, mentioned, excluded=mentioned)
-        context += (turn.message,)
+                yield replace(case, targets=new, excluded=mentioned)
+        context += (message,)
         mentioned += items
+        disliked |= {each.link.node: each.disliked for each in heard if each.link.node >= len(tokenizer.item_ids)}
 
 
 def _cut_before(

@@ -77,6 +77,7 @@ class PlusRecipe(Recipe):
     item_features: bool = _setting("build item vectors from graph neighbours and text as well as ids")
     id_dropout: float = _setting("chance that an item's vector does without its id in a step", 0, 1)
     word_dropout: float = _setting("chance that a word is left out in a step", 0, 0.99)
+    calibrate: bool = _setting("fit the weights of the evidence first, and alone")
     blend: bool = _setting("reorder the best items with a small network that is fitted on validation")
     repeat_gate: bool = _setting("decide apart whether to return to a mentioned item")
     co_mention: bool = _setting("use co-mention as evidence")
@@ -85,7 +86,9 @@ class PlusRecipe(Recipe):
     recent_popularity: bool = _setting("use recent as well as overall popularity")
     user_targets: float = _setting("weight of the items that users name, beside the assistants'")
     later_targets: float = _setting("weight of a dialogue's later items as extra targets")
-    sentence_encoder: str = _setting("a sentence encoder's Hub name or folder; empty for none")
+    sentence_encoder: str = _setting(
+        "a sentence encoder's Hub name or folder; auto to go by the language; empty for none"
+    )
 
 
 MODELS: dict[str, type[Recipe]] = {"tscr": ClozeRecipe, "tscr-plus": PlusRecipe}

@@ -1,10 +1,16 @@
 """Results as text for a terminal."""
 
+import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 _COLUMNS = ("recall@1", "recall@10", "recall@50", "mrr", "ndcg@10", "ndcg@50")
+_JUDGED = ("recall@10", "mrr")
+# A level of .05, shared between those two tests.
+_LEVEL = 0.05 / len(_JUDGED)
+# Below either, the interval of a recall can be over .14 wide.
+_LEAST_DIALOGUES, _LEAST_TARGETS = 50, 200
 
 
 def printable(text: str) -> str:
@@ -17,18 +23,77 @@ def show(text: str) -> None:
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def progress_on_stderr() -> None:
+    """Show the package's notes, unless the program has set up logging of its own."""
+    for logger in map(logging.getLogger, ("tscr", "datasets_scripts")):
+        logger.setLevel(logger.level or logging.INFO)
+        if not logger.hasHandlers():
+            logger.addHandler(_Notes())
+
+
 def format_results(results: Sequence[dict[str, Any]]) -> str:
-    """A table for each result of `evaluate_split`, then the corpus's note."""
+    """A table and a verdict for each result of `evaluate_split`, then the corpus's note."""
     lines = []
     for result in results:
         lines += [
             "{dataset}, {split} split, {protocol} protocol, {targets:,} targets".format(**result),
-            " " * 12 + "".join(f"{column:>11}" for column in _COLUMNS),
+            " " * 12 + "".join(f"{column:>11}" for column in _COLUMNS) + "   recall@10, 95%",
         ]
         for name, metrics in {"model": result, **result["baselines"]}.items():
-            lines.append(f"  {name:<10}" + "".join(f"{metrics[column]:>11.3f}" for column in _COLUMNS))
-        lines.append("")
-    return "\n".join([*lines, results[0]["note"]]).strip()
+            figures = "".join(f"{metrics[column]:>11.3f}" for column in _COLUMNS)
+            lines.append(f"  {name:<10}{figures}" + "   {:.3f} to {:.3f}".format(*metrics["intervals"]["recall@10"]))
+        lines += [*_verdict(result), ""]
+    return "\n".join([*lines, results[0]["note"] if results else ""]).strip()
+
+
+def _verdict(result: dict[str, Any]) -> list[str]:
+    """The model is behind where it clearly loses on any of `_JUDGED`, and else ahead where it clearly wins on one."""
+    names: dict[str, list[str]] = {"BEHIND": [], "ahead of": [], "too close to tell from": []}
+    for name, baseline in result["baselines"].items():
+        gaps = [result[metric] - baseline[metric] for metric in _JUDGED if baseline["p"][metric] < _LEVEL]
+        names["too close to tell from" if not gaps else "ahead of" if min(gaps) > 0 else "BEHIND"].append(name)
+    lines = ["  The model is " + "; ".join(f"{how} {', '.join(some)}" for how, some in names.items() if some) + "."]
+    if result["dialogues"] < _LEAST_DIALOGUES or result["targets"] < _LEAST_TARGETS:
+        lines.append(
+            "  The {split} split is too small to tell any but a large gap from chance: "
+            "it has {targets} targets in {dialogues} dialogues.".format(**result)
+        )
+    return lines
+
+
+def format_summary(facts: dict[str, Any]) -> str:
+    """What `summarise_corpus` found."""
+
+    def by_split(key: str) -> str:
+        return f"{facts[key]:,} (" + ", ".join(f"{each[key]:,} {name}" for name, each in facts["splits"].items()) + ")"
+
+    def counted(pairs: Iterable[Any]) -> str:
+        return "; ".join(f"{name:.60} ({count:,})" for name, count in pairs) or "none"
+
+    def some(key: str) -> str:
+        count, examples = facts[key]["count"], [f"{example:.80}" for example in facts[key]["examples"]]
+        return f"{count:,}: {', '.join(examples)}{', ...' * (count > len(examples))}" if count else "none"
+
+    links = {kind: counted(link.values() for link in found) for kind, found in facts["commonest_links"].items()}
+    shares = facts["share_of_messages_with_a_link"], facts["share_of_messages_with_an_item"]
+    lines = {
+        "Dialogues": by_split("dialogues"),
+        "Targets": by_split("targets"),
+        "Messages": "{:,}, of which {:.0%} have a link and {:.0%} an item".format(facts["messages"], *shares),
+        "Commonest links, items": links["items"],
+        "Commonest links, others": links["entities"],
+        "Catalogue": "{items:,} items, {entities:,} other entities, {edges:,} edges".format(**facts),
+        "Commonest relations": counted(facts["commonest_relations"].items()),
+        "Unknown ids": some("unknown_ids"),
+        "Items without edges": some("items_without_edges"),
+        "Dialogues in two splits": some("dialogues_in_two_splits"),
+    }
+    return "\n".join(f"{name + ':':<25}{text}" for name, text in lines.items())
 
 
 def format_recommendations(recommendations: Sequence[dict[str, Any]]) -> str:

@@ -10,10 +10,9 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from tokenizers import Tokenizer
 from torch import Tensor
 from tqdm.auto import trange
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import PreTrainedModel
 
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.sentences import encode_sentences
@@ -21,21 +20,7 @@ from modeling_tscr.sentences import encode_sentences
 from .cache import store
 from .hardware import has_bfloat16, precision
 
-_MOST_PIECES = 96
 _SHARD = 8192
-
-
-def load_encoder(name: str) -> tuple[PreTrainedModel, str]:
-    """A frozen encoder, and its tokenizer in serialised form."""
-    try:
-        encoder = AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32)
-        backend = AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
-    except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot load the sentence encoder {name!r}, which must have safetensors: {error}") from None
-    pieces = Tokenizer.from_str(backend.to_str())
-    pieces.no_padding()
-    pieces.enable_truncation(_MOST_PIECES)
-    return encoder.eval().requires_grad_(False), pieces.to_str()
 
 
 def sentence_vectors(

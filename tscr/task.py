@@ -15,6 +15,7 @@ from modeling_tscr.base_model import TSCRPreTrainedModel
 
 from .protocols import Case
 from .recipe import Recipe
+from .warm_start import WarmStart
 
 Model = TypeVar("Model", bound=TSCRPreTrainedModel)
 Arrays = dict[str, np.ndarray]
@@ -35,6 +36,7 @@ class Setting:
     accelerator: Accelerator
     seed: int
     cache: Path
+    start: WarmStart | None
 
 
 class Samples(Protocol):
@@ -50,6 +52,10 @@ class Task(Protocol, Generic[Model]):
 
     @property
     def tokenizer(self) -> TSCRTokenizer: ...
+
+    @property
+    def recipe(self) -> Recipe:
+        """With whatever was left to the corpus decided."""
 
     @property
     def link_prediction(self) -> dict[str, float]: ...

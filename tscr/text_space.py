@@ -44,13 +44,22 @@ class TextSpace:
             vectors = sentence_vectors(list(self._rows), encoder, tokenizer, mixed, setting.cache / "sentences")
 
         items = vectors[[self._rows[text] for text in passages]].float()
-        said = vectors[[self._rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
-        variances, directions = torch.linalg.eigh(items.T.cov(correction=0) + said.T.cov(correction=0))
-        self.encoder = SentenceEncoder(encoder.cpu(), min(_SIZE, len(variances)))
-        self.encoder.centre = said.mean(dim=0)
-        self.encoder.basis = (directions * variances.clamp(min=1e-5) ** -_WHITENING)[:, -_SIZE:].contiguous()
+        if setting.start and setting.start.model.sentences:
+            # The networks that training starts from know only the checkpoint's directions.
+            self.encoder: SentenceEncoder = setting.start.model.sentences.cpu()
+        else:
+            said = vectors[[self._rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
+            self.encoder = _fitted(encoder.cpu(), items, said)
         self.items = self.encoder.reduce(items, centre=items.mean(dim=0))
         self._vectors = torch.cat([self.encoder.reduce(chunk) for chunk in vectors.split(8192)]).numpy()
 
     def of_messages(self, sentences: Sequence[str]) -> np.ndarray:
         return self._vectors[[self._rows[text] for text in sentences]]
+
+
+def _fitted(encoder: PreTrainedModel, items: torch.Tensor, said: torch.Tensor) -> SentenceEncoder:
+    variances, directions = torch.linalg.eigh(items.T.cov(correction=0) + said.T.cov(correction=0))
+    fitted = SentenceEncoder(encoder, min(_SIZE, len(variances)))
+    fitted.centre = said.mean(dim=0)
+    fitted.basis = (directions * variances.clamp(min=1e-5) ** -_WHITENING)[:, -_SIZE:].contiguous()
+    return fitted

@@ -94,7 +94,10 @@ def test_files_as_people_save_them_give_the_same_corpus(read, changes):
         ({"graph.tsv": GRAPH + "8\tsequel\n"}, "graph.tsv, line 4: an edge needs"),
         ({"dialogues.jsonl": LINES[:-20]}, "line 20: this is not whole JSON"),
         ({"dialogues.jsonl": LINES.replace("user", "bot")}, "line 1: a message has the role 'bot'"),
-        ({"dialogues.jsonl": LINES.replace('["8"]', '["7"]')}, "line 1: the item '7' is not in items.csv"),
+        (
+            {"dialogues.jsonl": LINES.replace('["8"]', '["7"]')},
+            "line 1: the item '7' is not in the catalogue. Write '007'",
+        ),
         ({"dialogues.jsonl": '[\n{"messages": []},\n{"turns": []}]'}, "line 3: a dialogue is an object"),
         ({"dialogues.jsonl": json.dumps(RECORDS[0])}, "too few dialogues"),
         ({"messages.csv": TABLE}, "both dialogues.jsonl and messages.csv"),
@@ -105,12 +108,14 @@ def test_a_broken_file_is_named_with_its_line(read, changes, message):
         read(changes)
 
 
-def test_a_title_that_training_chats_use_as_a_plain_word_needs_capitals(read):
-    turns = [{"role": "user", "content": "my pipes are frozen"}, {"role": "assistant", "content": "Try @2"}]
-    chats = ([*turns, {"role": "user", "content": f"Order {number}"}] for number in range(20))
+@pytest.mark.parametrize("offer", ["Try @2", "Try Tangled"])
+@pytest.mark.parametrize(("said", "expected"), [("my pipes are frozen", ["@1"]), ("my pipes leak", ["@1", "@1"])])
+def test_a_title_that_training_chats_use_as_a_plain_word_needs_capitals(read, offer, said, expected):
+    turns = [{"role": "user", "content": said}, {"role": "assistant", "content": offer}]
+    chats = ([*turns, {"role": "assistant", "content": f"So {said}, order {number}"}] for number in range(20))
     lines = "".join(json.dumps({"messages": chat}) + "\n" for chat in chats)
     tokenizer = fit_tokenizer(read({"items.csv": "id,title\n1,Frozen\n2,Tangled\n", "dialogues.jsonl": lines}))
-    assert tokenizer.tokenize("frozen, tangled, and Frozen") == ["@2", "@1"]
+    assert tokenizer.tokenize("the lake is frozen, so tangled or Frozen") == [*expected[1:], "@2", expected[0]]
 
 
 def test_the_sample_is_seeded_and_says_what_it_is(tmp_path):

@@ -15,10 +15,11 @@ from modeling_tscr.tokenization_plus import Kind, Reading
 from tscr import sentence_cache
 from tscr.blending import fit_blend
 from tscr.checkpoint import load_pipeline
-from tscr.evaluation import model_scores, score_cases
+from tscr.evaluation import model_scores, ranks_of
 from tscr.evidence_tables import EvidenceCounter, fold_of
 from tscr.protocols import build_cases
 from tscr.recipe import PlusRecipe, Recipe, load_recipe
+from tscr.sentence_encoders import load_encoder
 
 CATALOGUE = tuple(Item(str(number), f"Item{number}") for number in range(6))
 NO_GRAPH = Graph.from_triples(6, [])
@@ -106,7 +107,7 @@ def test_each_part_can_be_switched_off(train, part):
 
 
 def test_each_text_is_encoded_once_and_a_damaged_shard_again(text_checkpoint, encoder_dir, tmp_path, monkeypatch):
-    encoder, tokenizer = sentence_cache.load_encoder(str(encoder_dir))[0], load_pipeline(str(text_checkpoint)).tokenizer
+    encoder, tokenizer = load_encoder(str(encoder_dir))[0], load_pipeline(str(text_checkpoint)).tokenizer
     encoded, encode = [], sentence_cache.encode_sentences
     monkeypatch.setattr(sentence_cache, "encode_sentences", lambda *args: encoded.append(len(args[1])) or encode(*args))
 
@@ -127,4 +128,4 @@ def test_a_live_chat_gets_the_sentence_vectors_that_training_used(train, encoder
     recommend = load_pipeline(str(folder))
     cases = build_cases(corpus.dialogues["validation"], recommend.tokenizer, "standard")
     (recorded,) = json.loads((folder / "run.json").read_text())["results"]
-    assert score_cases(cases, model_scores(recommend, cases))["mrr"] == pytest.approx(recorded["mrr"], abs=1e-3)
+    assert np.mean(1 / ranks_of(cases, model_scores(recommend, cases))) == pytest.approx(recorded["mrr"], abs=1e-3)

@@ -1,0 +1,51 @@
+"""Finds the dialogues that two splits share, and keeps a held-out dialogue out of what is trained on."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from datasets import DatasetDict
+
+from .corpus import Corpus, transcripts
+
+logger = logging.getLogger(__name__)
+
+# Shorter dialogues can agree word for word by chance, and removing those would bias the counts.
+_LEAST_MESSAGES = 4
+
+
+class Overlap(NamedTuple):
+    """A dialogue, by its split, row and id, whose text a later split has too. `copy` says that chance cannot be why."""
+
+    split: str
+    row: int
+    id: str
+    later_split: str
+    later_id: str
+    copy: bool
+
+
+def overlaps(corpus: Corpus) -> Iterator[Overlap]:
+    later: dict[tuple[str, ...], tuple[str, str]] = {}
+    for name in (name for name in ("test", "validation", "train") if name in corpus.dialogues):
+        split = corpus.dialogues[name]
+        rows = list(zip(split["id"][:], transcripts(split), strict=True))
+        for row, (id_, text) in enumerate(rows):
+            if text in later and any(text):
+                yield Overlap(name, row, id_, *later[text], len(text) >= _LEAST_MESSAGES or id_ == later[text][1])
+        later = {text: (name, id_) for id_, text in rows} | later
+
+
+def without_copies(corpus: Corpus) -> Corpus:
+    """The corpus with each copied dialogue in its latest split alone."""
+    splits, copies = dict(corpus.dialogues), [overlap for overlap in overlaps(corpus) if overlap.copy]
+    for name, split in corpus.dialogues.items():
+        if rows := {overlap.row for overlap in copies if overlap.split == name}:
+            if len(rows) == len(split):
+                raise ValueError(
+                    f"{corpus.name}: two splits hold the same dialogues. Give each its own, or delete one."
+                )
+            logger.info("%d %s dialogues are left out, since a later split has them word for word.", len(rows), name)
+            splits[name] = split.select([row for row in range(len(split)) if row not in rows], keep_in_memory=True)
+    return replace(corpus, dialogues=DatasetDict(splits))

@@ -1,0 +1,74 @@
+"""Training from Python, on data in memory. Heavy imports wait until it is called."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .recipe import DEFAULT_RECIPE, Recipe, load_recipe
+from .reports import format_results, progress_on_stderr, show
+
+if TYPE_CHECKING:
+    from modeling_tscr import RecommendationPipeline
+
+
+def train(
+    dialogues: Any,
+    items: Any,
+    graph: Any = None,
+    *,
+    recipe: str | None = None,
+    roles: str | Mapping[str, str] | None = None,
+    init_from: str | Path | None = None,
+    output_dir: str | Path | None = None,
+    overwrite: bool = False,
+    cache_dir: str | Path | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> "RecommendationPipeline":
+    """Train a recommender, print it beside the baselines, and return its pipeline, whose `run` holds those figures.
+
+    Each table is a DataFrame, a `datasets.Dataset` or a list of dicts, with the columns of an own-data folder.
+
+    Args:
+        dialogues: A row a dialogue, with `messages`, or a row a message, with `dialogue_id`, `role` and `content`;
+            oldest first. Or a dict or `DatasetDict` of `train`, and perhaps `validation` and `test`.
+        items: `id`, `title`, and any other columns.
+        graph: `head`, `relation`, `tail`.
+        roles: Your names for the speakers, as in `{"customer": "user", "agent": "assistant"}`.
+        output_dir: Where to save the checkpoint. Without it, nothing is saved.
+        settings: Each replaces the recipe's, as in `max_epochs=5`.
+    """
+    progress_on_stderr()
+    chosen, old = choose_recipe(recipe, init_from, settings)
+
+    import torch
+
+    from datasets_scripts import corpus_of
+
+    from .checkpoint import check_output_dir
+    from .hardware import start_accelerator
+    from .training import run_training
+
+    folder = None if output_dir is None else Path(output_dir).expanduser()
+    if folder:
+        check_output_dir(folder, overwrite)
+    corpus = corpus_of(dialogues, items, graph, roles)
+    accelerator = start_accelerator(torch.get_num_threads())
+    recommend = run_training(corpus, chosen, folder, accelerator, seed, cache_dir, old)
+    if accelerator.is_main_process:
+        show(format_results(recommend.run["results"]))
+    return recommend
+
+
+def choose_recipe(
+    name: str | None, init_from: str | Path | None, settings: Mapping[str, Any]
+) -> tuple[Recipe, "RecommendationPipeline | None"]:
+    """A run's recipe, and the checkpoint that it starts from, if any."""
+    if init_from is None:
+        return load_recipe(name or DEFAULT_RECIPE, **settings), None
+
+    from .checkpoint import load_pipeline
+    from .warm_start import recipe_from
+
+    old = load_pipeline(str(init_from))
+    return recipe_from(old, name, settings), old
