@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from modeling_tscr.rows import column_name, table_rows
+from modeling_tscr.rows import table_rows
 
 from .corpus import Corpus, Dialogue, hold_out_newest, make_splits
 from .files import DataError, Records, read_records, read_table
@@ -65,16 +65,11 @@ def corpus_of(dialogues: Any, items: Any, graph: Any = None, roles: Roles = None
 
 
 def _in_memory(part: str, table: Any) -> Records:
-    if isinstance(table, Mapping) and set(table) == {"train"}:
-        table = table["train"]
-    rows = table_rows(table)
+    # `load_dataset` calls any table "train".
+    rows = table_rows(table["train"] if isinstance(table, Mapping) and set(table) == {"train"} else table)
     if rows is None:
         raise ValueError(f"`{part}` must be a DataFrame, a Dataset or a list of dicts, not {type(table).__name__}.")
-    if part == "graph":
-        rows = [dict(zip(EDGE_COLUMNS, row, strict=False)) if isinstance(row, list | tuple) else row for row in rows]
-    named = [{column_name(str(key)): row[key] for key in row} if isinstance(row, Mapping) else row for row in rows]
-    filled = [(line, row) for line, row in enumerate(named, start=1) if not _is_blank(row)]
-    return Records(f"`{part}`", filled)
+    return Records(f"`{part}`", [(line, row) for line, row in enumerate(rows, start=1) if not _is_blank(row)])
 
 
 def _is_blank(row: Any) -> bool:

@@ -41,9 +41,7 @@ class Baselines:
         self._dialogues = _ones(np.stack([rows, items], axis=1), (rows.max(initial=0) + 1, graph.num_items))
         ends = graph.item_facts()[:, ::2]
         self._attributes = _ones(np.sort(ends)[:, ::-1], (graph.num_nodes, graph.num_items))
-
-    def by_name(self) -> dict[str, Callable[[Sequence[Case]], Iterator[np.ndarray]]]:
-        return {
+        self.by_name: dict[str, Callable[[Sequence[Case]], Iterator[np.ndarray]]] = {
             "popularity": self.popularity,
             "co-mention": self.co_mention,
             "attributes": self.attributes,

@@ -88,7 +88,7 @@ def _evaluate(args: argparse.Namespace) -> str:
 
     recommend = _load(args.checkpoint)
     corpus = _corpus(args)
-    results = evaluate_split(recommend, corpus, args.split, [args.protocol])
+    results = evaluate_split(recommend, corpus, args.split, [args.protocol], args.against and _load(args.against))
     if not results:
         raise ValueError(f"The {args.split} split of {corpus.name} has no targets under the {args.protocol} protocol.")
     return json.dumps(results[0]) if args.json else format_results(results)
@@ -194,6 +194,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     evaluate.set_defaults(run=_evaluate)
     evaluate.add_argument("--protocol", choices=PROTOCOLS, default="standard")
+    evaluate.add_argument("--against", metavar="CHECKPOINT", help="test the gap to this one too, shown as `other`")
     evaluate.add_argument("--split", choices=("validation", "test"), default="test")
 
     check = commands.add_parser("check-data", parents=[data, as_json], help="show what is understood of a corpus")

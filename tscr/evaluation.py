@@ -20,25 +20,39 @@ TESTED = ("recall@1", "recall@10", "recall@50", "mrr")
 
 
 def evaluate_split(
-    recommend: RecommendationPipeline, corpus: Corpus, split: str, protocols: Sequence[str]
+    recommend: RecommendationPipeline,
+    corpus: Corpus,
+    split: str,
+    protocols: Sequence[str],
+    other: RecommendationPipeline | None = None,
 ) -> list[dict[str, Any]]:
-    """A result for each protocol that has targets: the model's metrics, with the baselines' under `baselines`."""
+    """A `result` for each protocol that has targets. Another model joins the baselines as `other`."""
     if split not in corpus.dialogues:
         raise ValueError(f"{corpus.name} has no {split} split. Add {split}.jsonl to its folder.")
-    tokenizer = recommend.tokenizer
+    for each in filter(None, (recommend, other)):
+        _check_fit(each, corpus, split)
+    earlier = without_copies(corpus).dialogues
+    baselines = Baselines((earlier[name] for name in ("train", "validation") if name != split), recommend.tokenizer)
+    if other:
+        if set(other.tokenizer.item_ids) != set(recommend.tokenizer.item_ids):
+            raise ValueError("The two checkpoints rank different catalogues, so they cannot be compared.")
+        columns = other.tokenizer.item_nodes(recommend.tokenizer.item_ids)
+        baselines.by_name["other"] = lambda cases: (row[columns] for row in model_scores(other, cases))
+    return score_protocols(recommend, corpus, split, protocols, baselines)
+
+
+def _check_fit(recommend: RecommendationPipeline, corpus: Corpus, split: str) -> None:
+    name = recommend.model.config.name_or_path or "This checkpoint"
     if split_hash(corpus.dialogues[split]) in (recommend.model.config.trained_on or ()):
         raise ValueError(
-            f"This checkpoint was trained on the {split} split, so a score there would mean nothing. "
+            f"{name} was trained on the {split} split, so a score there would mean nothing. "
             "Its run.json has the validation figures from before the refit."
         )
-    if unknown := {item.id for item in corpus.catalogue}.difference(tokenizer.item_ids):
+    if unknown := {item.id for item in corpus.catalogue}.difference(recommend.tokenizer.item_ids):
         raise ValueError(
-            f"{len(unknown):,} items of {corpus.name}, such as {min(unknown)!r}, are not in this checkpoint's "
-            "catalogue. Pass the --dataset or --data_dir that it was trained on."
+            f"{name} lacks {len(unknown):,} items of {corpus.name}, such as {min(unknown)!r}. "
+            "Pass the --dataset or --data_dir that it was trained on."
         )
-    earlier = without_copies(corpus).dialogues
-    baselines = Baselines((earlier[name] for name in ("train", "validation") if name != split), tokenizer)
-    return score_protocols(recommend, corpus, split, protocols, baselines)
 
 
 def score_protocols(
@@ -80,7 +94,7 @@ def result(
         "dialogues": len(set(dialogues.tolist())),
         **described(ranks),
         "rare": summarise(rare) if len(rare) else None,
-        "baselines": {name: compared(ranks_of(cases, score(cases))) for name, score in baselines.by_name().items()},
+        "baselines": {name: compared(ranks_of(cases, score(cases))) for name, score in baselines.by_name.items()},
         "note": corpus.note,
     }
 

@@ -8,10 +8,11 @@ from scipy import sparse
 from datasets_scripts.chats import ReadTurn
 from modeling_tscr import Graph
 from modeling_tscr.catalogue import Catalogue
-from modeling_tscr.cells import Cells, incidence, strongest
-from modeling_tscr.evidence import SCALE, Evidence, EvidenceTable
+from modeling_tscr.cells import Cells, incidence
+from modeling_tscr.evidence import Evidence, EvidenceTable
 from modeling_tscr.item_facts import catalogue_evidence, word_matches
 
+from .co_mention import co_mention
 from .plus_start import Inherited
 from .recipe import PlusRecipe
 
@@ -19,14 +20,8 @@ _FOLDS = 10
 # No count is taken over fewer dialogues than this, unless the whole corpus is smaller.
 _LEAST_STRETCH = 20
 _LATEST_SHARE = 0.02
-# The items that go with a node are pooled over this many dialogues at least, or they would be a record of one.
-_LEAST_DIALOGUES = 2
-# For an item in no more dialogues than this, a single shared one is evidence. Any other pair needs `_LEAST_DIALOGUES`.
-_RARE_ITEM = 20
-_CO_MENTIONS = 128
 # A word in this share of the items or of the dialogues tells nothing.
 _COMMON_WORD = 0.05
-_SHRINKAGE = 2.0
 # Another corpus has other tastes, so its counts weigh at most this much beside all the new ones.
 _INHERITED_SHARE = 0.3
 
@@ -82,7 +77,9 @@ class EvidenceCounter:
 
         def evidence(fold: int) -> list[tuple[Evidence, Cells]]:
             others = np.flatnonzero(folds != fold)
-            counted = _co_mention(liked[others], named[others]) if self._recipe.co_mention else {}
+            counted = (
+                co_mention(liked[others], named[others], self._recipe.rare_pairs) if self._recipe.co_mention else {}
+            )
             return [*self._fixed, *counted.items()]
 
         every = range(folds[-1] + 1)
@@ -105,32 +102,6 @@ class EvidenceCounter:
             weights = 1.0 * before * recency * self._recipe.recent_popularity
             figures.append(np.log((weights @ named + 1) / (counts * weights.mean() + 1)))
         return np.stack([*figures, counts == 0], axis=1)
-
-
-def _co_mention(sources: sparse.csr_array, items: sparse.csr_array) -> dict[Evidence, Cells]:
-    """`(nodes, items)` evidence from which `(dialogues, nodes)` occur with which `(dialogues, items)`."""
-    alone = (sources.sum(axis=0) == 1) & (np.arange(sources.shape[1]) < items.shape[1])
-    pooled = (sources + _pairing(items) @ (sources * alone)).tocsr()
-    together = (pooled.T @ items).tocoo()
-    of_source = pooled.sum(axis=0)[together.row]
-    rare_item = (together.row < items.shape[1]) & (of_source >= _LEAST_DIALOGUES) & (of_source <= _RARE_ITEM)
-    kept = ((together.data >= _LEAST_DIALOGUES) | rare_item) & (together.row != together.col)
-    rows, columns, counts, of_source = together.row[kept], together.col[kept], together.data[kept], of_source[kept]
-    expected = of_source * items.sum(axis=0)[columns] / sources.shape[0]
-    lift = Cells(rows, columns, np.log((counts + _SHRINKAGE) / (expected + _SHRINKAGE)))
-    return {
-        # Explanations quote the lift, so it has only pairs that several dialogues really have.
-        Evidence.LIFT: strongest(lift.where((counts >= _LEAST_DIALOGUES) & ~alone[rows]), _CO_MENTIONS),
-        Evidence.CHANCE: strongest(Cells(rows, columns, SCALE * counts / (of_source + _SHRINKAGE)), _CO_MENTIONS),
-    }
-
-
-def _pairing(items: sparse.csr_array) -> sparse.csr_array:
-    """`(dialogues, dialogues)`: joins those that name items two by two, so that one's items hide among the other's."""
-    naming = np.flatnonzero(items.sum(axis=1))
-    pairs = naming[: len(naming) // 2 * 2].reshape(-1, 2)
-    cells = (pairs.ravel(), pairs[:, ::-1].ravel())
-    return sparse.csr_array((np.ones(pairs.size, np.float32), cells), shape=(items.shape[0],) * 2)
 
 
 def _telling_words(catalogue: Catalogue, words: Mapping[str, int], spoken: Mapping[str, float], first: int) -> Cells:

@@ -1,8 +1,12 @@
+import io
 import json
+import logging
 
+import pandas as pd
 import pytest
+from datasets import Dataset, DatasetDict
 
-from datasets_scripts import fit_tokenizer, load_corpus
+from datasets_scripts import corpus_of, fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
 
 ITEMS = "id,title,aliases,description,genre,author\n007,NA,,,Spy|Satire,Ann Lee\n8,1917,Trench,A war.,spy,\n"
@@ -15,16 +19,22 @@ TABLE = "dialogue_id,role,content,items\n" + "".join(
 )
 
 
+def timed(table, form, newest_first):
+    header, *rows = table.splitlines()
+    rows = [f"{row},{form.format(number)}" for number, row in enumerate(rows)]
+    return "\n".join([f"{header},timestamp", *rows[:: -1 if newest_first else 1]])
+
+
 @pytest.fixture
 def read(tmp_path_factory):
-    def load(changes=None):
+    def load(changes=None, **options):
         folder = tmp_path_factory.mktemp("own")
         for name, content in (
             {"items.csv": ITEMS, "graph.tsv": GRAPH, "dialogues.jsonl": LINES} | (changes or {})
         ).items():
             if content is not None:
                 (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_corpus(data_dir=folder)
+        return load_corpus(data_dir=folder, **options)
 
     return load
 
@@ -75,6 +85,20 @@ def test_given_splits_are_kept(read):
             .replace("assistant", "ASSISTANT")
         },
         {"dialogues.jsonl": None, "messages.csv": TABLE},
+        {
+            "dialogues.jsonl": None,
+            "Messages.CSV": TABLE.replace(",8\n", ",8.0\n").replace("dialogue_id", "Dialogue ID"),
+        },
+        {"dialogues.jsonl": None, "messages.csv": TABLE.replace(",8\n", ",['8']\n")},
+        {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "2026-01-01 10:{:02}:00", newest_first=True)},
+        {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "17000000{:02}", newest_first=True)},
+        {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "2026-01-01", newest_first=False)},
+        {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "1/2/26 10:{:02}", newest_first=False)},
+        {"dialogues.jsonl": None, "dialogues.json": json.dumps(RECORDS)},
+        {"dialogues.jsonl": LINES.replace('"This"', '[{"type": "text", "text": "This"}]')},
+        {"items.csv": None, "items.tsv": ITEMS.replace(",", "\t")},
+        {"items.csv": "," + ITEMS.replace("\n007", "\n0,007").replace("\n8", "\n1,8")},
+        {"items.csv": ITEMS.replace("spy,\n", "spy,N/A\n")},
     ],
 )
 def test_files_as_people_save_them_give_the_same_corpus(read, changes):
@@ -100,12 +124,110 @@ def test_files_as_people_save_them_give_the_same_corpus(read, changes):
         ),
         ({"dialogues.jsonl": '[\n{"messages": []},\n{"turns": []}]'}, "line 3: a dialogue is an object"),
         ({"dialogues.jsonl": json.dumps(RECORDS[0])}, "too few dialogues"),
+        ({"dialogues.jsonl": LINES + '{"id": 3, "messages": []}'}, "line 21: the id '3' is also on line 4"),
+        ({"dialogues.jsonl": LINES.replace('"content"', '"text"')}, 'line 1: a message has no "content"'),
+        ({"items.csv": None, "items.xlsx": b"PK"}, "items.xlsx: a workbook is not read"),
         ({"messages.csv": TABLE}, "both dialogues.jsonl and messages.csv"),
     ],
 )
 def test_a_broken_file_is_named_with_its_line(read, changes, message):
     with pytest.raises(ValueError, match=message):
         read(changes)
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("price", ["1999", "2050"]),
+        ("rrp", ["$12.99", "$5"]),
+        ("rrp", ["12,99 €", "1.200 kr"]),
+        ("rrp", ["EUR 12", "CZK 120.50"]),
+        ("定价", ["35元", "¥40"]),
+        ("rating", ["4.5", "3"]),
+        ("page", ["https://shop.example/a?b=1", "www.shop.example"]),
+        ("cover", ["covers/a.jpg", "/b"]),
+        ("added", ["2026-01-01T10:00:00Z", "3/1/2026"]),
+        ("sku", ["AB-17", "9780000000X"]),
+    ],
+)
+def test_prices_links_and_codes_make_no_entities_and_a_note_says_so(read, caplog, column, values):
+    rows = zip(ITEMS.splitlines(), [column, *values], strict=True)
+    with caplog.at_level(logging.INFO, "datasets_scripts"):
+        corpus = read({"items.csv": "".join(f'{row},"{value}"\n' for row, value in rows)})
+    assert contents(corpus) == contents(read())
+    assert f"the column '{column}' holds" in caplog.text
+
+
+def test_years_flags_and_prose_are_put_to_use(read):
+    blurb = "A long walk across the moors with a very old dog."
+    corpus = read(
+        {"items.csv": f"id,title,year,is_signed,blurb\n007,A,1999,Yes,{blurb}\n8,B,2004,no,\n", "graph.tsv": None}
+    )
+    assert (corpus.graph.entities, corpus.graph.relations) == (("1999", "2004", "signed"), ("feature", "year"))
+    assert [item.description for item in corpus.catalogue] == [blurb, ""]
+
+
+def test_a_number_finds_the_one_id_that_it_can_mean(read):
+    corpus = read({"dialogues.jsonl": LINES.replace('["8"]', "[7, 8.0]")})
+    assert corpus.dialogues["train"][0]["messages"][1]["items"] == ["007", "8"]
+    with pytest.raises(ValueError, match="line 1: the item '7'"):
+        read({"dialogues.jsonl": LINES.replace('["8"]', "[7]"), "items.csv": ITEMS + "07,Other\n"})
+
+
+def test_a_log_keeps_its_own_role_names_and_what_is_skipped_is_counted(read, caplog):
+    table = TABLE.replace("user", "Customer").replace("assistant", "AGENT") + "0,bot,Chat closed,\n"
+    files = {"dialogues.jsonl": None, "messages.csv": "Exported chats\n" + table, "notes.csv": ""}
+    with caplog.at_level(logging.INFO, "datasets_scripts"):
+        assert contents(read(files, roles="customer=user, Agent = assistant,bot=system")) == contents(read())
+    assert all(note in caplog.text for note in ("1 system messages", "Exported chats", "notes.csv is not read"))
+    with pytest.raises(ValueError, match=r"messages.csv, line 4: .* --roles AGENT=assistant"):
+        read(files, roles={"customer": "user"})
+
+
+@pytest.mark.parametrize("roles", ["customer", "customer=buyer", "a=user,A=assistant", "=user"])
+def test_roles_that_make_no_sense_are_refused(read, roles):
+    with pytest.raises(ValueError, match="customer=user,agent=assistant"):
+        read(roles=roles)
+
+
+def frame(text, **options):
+    return pd.read_csv(io.StringIO(text), **options)
+
+
+@pytest.mark.parametrize(
+    "dialogues",
+    [
+        lambda: RECORDS,
+        lambda: Dataset.from_list(RECORDS),
+        lambda: Dataset.from_list(RECORDS).with_format("numpy"),
+        lambda: Dataset.from_list(RECORDS).to_pandas(),
+        lambda: frame(TABLE),
+        lambda: frame(TABLE).convert_dtypes().set_index("dialogue_id"),
+        lambda: DatasetDict(
+            train=Dataset.from_list(RECORDS[:17]),
+            validation=Dataset.from_list(RECORDS[17:18]),
+            test=Dataset.from_list(RECORDS[18:]),
+        ),
+    ],
+)
+def test_tables_in_memory_give_the_corpus_that_files_do(read, dialogues):
+    items = frame(ITEMS, dtype=str, keep_default_na=False, na_values=[""])
+    assert contents(corpus_of(dialogues(), items, frame(GRAPH, sep="\t"))) == contents(read())
+
+
+@pytest.mark.parametrize(
+    ("dialogues", "items", "message"),
+    [
+        ("chats.csv", [{"id": 8, "title": "A"}], "`dialogues` must be a DataFrame"),
+        ({"training": RECORDS}, [{"id": 8, "title": "A"}], "Use train"),
+        (RECORDS, ["A"], "`items`, row 1: a row is a dict"),
+        (RECORDS, [{"id": 8, "title": "A"}, {"id": 9, "title": float("nan")}], "`items`, row 2: the item has no title"),
+        (RECORDS, [{"id": 9, "title": "A"}], "`dialogues`, row 1: the item '8'"),
+    ],
+)
+def test_a_broken_table_is_named_with_its_row(dialogues, items, message):
+    with pytest.raises(ValueError, match=message):
+        corpus_of(dialogues, items)
 
 
 @pytest.mark.parametrize("offer", ["Try @2", "Try Tangled"])

@@ -1,12 +1,9 @@
 import zipfile
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import pytest
 
 from datasets_scripts import load_corpus, redial
-from datasets_scripts.download import Source, git_blob_sha1
+from datasets_scripts.download import git_blob_sha1
 
 
 def triples(corpus):
@@ -48,27 +45,11 @@ def test_a_missing_file_is_named_with_its_address(redial_files):
 
 
 @pytest.fixture
-def requests_served(redial_files, monkeypatch):
-    """Serves the files from a loopback address, as the pinned sources, and lists the paths asked for."""
+def requests_served(redial_files, serve_sources):
     with zipfile.ZipFile(redial_files / "redial_dataset.zip", "w") as archive:
         for name in ("train_data.jsonl", "test_data.jsonl"):
             archive.write(redial_files / name, name)
-    asked = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            asked.append(self.path)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=redial_files)) as server:
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        sources = [
-            Source(f"http://127.0.0.1:{server.server_port}/{name}", git_blob_sha1((redial_files / name).read_bytes()))
-            for name in (source.name for source in redial.SOURCES)
-        ]
-        monkeypatch.setattr(redial, "SOURCES", sources)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield asked
-        server.shutdown()
+    return serve_sources(redial, redial_files)
 
 
 def test_files_are_downloaded_once_and_again_only_if_damaged(requests_served, redial_files, tmp_path, capsys):

@@ -16,6 +16,15 @@ def test_evaluate_prints_the_figures_that_training_recorded(checkpoint, sample_d
     assert {"targets", "recall@1", "recall@10", "recall@50", "mrr", "ndcg@10"} <= printed.keys()
 
 
+def test_two_checkpoints_are_compared_on_the_same_targets(checkpoint, plus_checkpoint, sample_dir, capsys):
+    capsys.readouterr()
+    options = ["--data_dir", str(sample_dir), "--against", str(checkpoint), "--json"]
+    assert main(["evaluate", str(plus_checkpoint), *options]) == 0
+    other = json.loads(capsys.readouterr().out)["baselines"]["other"]
+    assert other["mrr"] == json.loads((checkpoint / "run.json").read_text())["results"][1]["mrr"]
+    assert other["p"]["mrr"] < 0.01
+
+
 def test_recommend_prints_a_line_for_each_item(checkpoint, capsys):
     capsys.readouterr()
     assert main(["recommend", str(checkpoint), "I loved Alien", "--json", "--top_k", "3"]) == 0

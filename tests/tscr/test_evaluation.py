@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from datasets_scripts.corpus import make_splits
 from tscr import PROTOCOLS
+from tscr.baselines import Baselines
 from tscr.evaluation import evaluate_split, model_scores
 from tscr.protocols import build_cases
 
@@ -81,3 +82,17 @@ def test_the_baselines_count_training_mentions_and_copy_the_newest_item(recommen
     assert result["rare"]["targets"] == 4
     assert result["baselines"]["popularity"]["mrr"] == pytest.approx((1 / 2 + 3 / 300) / 4)
     assert result["baselines"]["copy-last"]["mrr"] == pytest.approx((1 + 1 / 2 + 2 / 300) / 4)
+
+
+def test_the_co_mention_and_attribute_baselines_rank_by_what_came_before(tokenizer):
+    baselines = Baselines([dialogue(["@4 and @5"]), dialogue(["@4 @5 @6"]), dialogue(["@7", "", "@7"])], tokenizer)
+    asked = "I liked @4. A horror film by Ridley Scott, but no comedy"
+    cases = build_cases(dialogue(["Hi", asked, "A western by Sergio Leone: @6"]), tokenizer, "standard")
+
+    def best(scores):
+        return [tokenizer.item_ids[node] for node in np.argsort(-next(scores), kind="stable")[:3]]
+
+    assert best(baselines.co_mention(cases)) == ["5", "6", "4"]
+    assert [tokenizer.node_names[node] for node in cases[0].attributes] == ["horror", "Ridley Scott"]
+    both = set.intersection(*(set(tokenizer.graph.neighbours(node)) for node in cases[0].attributes))
+    assert set(np.flatnonzero(next(baselines.attributes(cases)) >= 2)) == both > {0}

@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datasets_scripts import corpus_of
 from datasets_scripts.chats import ReadTurn, chat_samples
 from modeling_tscr import Graph, Item, Lexicon, TSCRPlusTokenizer
 from modeling_tscr.blend import FEATURES
@@ -19,7 +20,7 @@ from tscr.evaluation import model_scores, ranks_of
 from tscr.evidence_tables import EvidenceCounter, fold_of
 from tscr.protocols import build_cases
 from tscr.recipe import PlusRecipe, Recipe, load_recipe
-from tscr.sentence_encoders import load_encoder
+from tscr.sentence_encoders import ENGLISH, MULTILINGUAL, encoder_for, load_encoder
 
 CATALOGUE = tuple(Item(str(number), f"Item{number}") for number in range(6))
 NO_GRAPH = Graph.from_triples(6, [])
@@ -44,10 +45,21 @@ def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
     assert entries(before, 0) != entries(after, 0)
 
 
-def test_a_pair_from_a_single_dialogue_leaves_no_evidence():
+def test_without_rare_pairs_a_pair_from_a_single_dialogue_leaves_no_evidence():
     dialogues = [[naming(0, 1)], [naming(0, 1)], [naming(2, 3)], *[[naming(4)]] * 30]
-    table = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus")).table(dialogues)
-    assert entries(table, 0).keys() == {(0, 1), (1, 0)}
+    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus", rare_pairs=False))
+    assert entries(counter.table(dialogues), 0).keys() == {(0, 1), (1, 0)}
+
+
+def test_the_evidence_does_not_tell_which_rare_items_shared_a_dialogue():
+    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus"))
+    one, other = (
+        entries(counter.table([[naming(0, partner)], [], [naming(3 - partner, 3)], [naming(4, 5)]]), 0)
+        for partner in (1, 2)
+    )
+    assert one == other
+    assert {item for node, item in one if node == 0} == {1, 2, 3}
+    assert not any(node > 3 for node, _ in one)
 
 
 @given(st.lists(st.tuples(st.lists(st.integers(0, 5), unique=True), st.booleans()), max_size=30), st.integers(4, 40))
@@ -129,3 +141,16 @@ def test_a_live_chat_gets_the_sentence_vectors_that_training_used(train, encoder
     cases = build_cases(corpus.dialogues["validation"], recommend.tokenizer, "standard")
     (recorded,) = json.loads((folder / "run.json").read_text())["results"]
     assert np.mean(1 / ranks_of(cases, model_scores(recommend, cases))) == pytest.approx(recorded["mrr"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoder"),
+    [
+        ("I want a good book", ENGLISH),
+        ("我想看一本好书", MULTILINGUAL),
+        ("Ich will also ein gutes Buch lesen", MULTILINGUAL),
+    ],
+)
+def test_the_sentence_encoder_goes_by_the_language_of_the_chats(tokenizer, text, encoder):
+    corpus = corpus_of([[{"role": "user", "content": text}]] * 9, [("1", "Emma")])
+    assert encoder_for(corpus, tokenizer.lexicon) == encoder

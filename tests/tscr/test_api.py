@@ -1,0 +1,74 @@
+import re
+import runpy
+from itertools import islice
+
+import pandas as pd
+import pytest
+from datasets import Dataset
+
+import tscr
+from tscr.checkpoint import load_pipeline
+from tscr.reports import format_results
+
+
+@pytest.fixture(scope="module")
+def shop(root):
+    return runpy.run_path(str(root / "benchmarks" / "shops.py"))["shop"]
+
+
+def test_data_frames_train_without_files_and_the_run_ends_beside_the_baselines(shop, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    items, dialogues = shop("attributes", 60, seed=0)
+    log = pd.DataFrame(
+        {"Dialogue ID": number, "Role": {"user": "Customer", "assistant": "Agent"}[x["role"]], "Content": x["content"]}
+        for number, dialogue in enumerate(islice(dialogues, 200))
+        for x in dialogue["messages"]
+    )
+    recommend = tscr.train(log, pd.DataFrame(items), roles={"customer": "user", "agent": "assistant"}, max_epochs=2)
+    printed = capsys.readouterr().out
+    assert all(f"\n  {name} " in printed for name in ("model", "popularity", "co-mention", "attributes"))
+    assert "The validation split is too small to tell" in printed
+    assert not list(tmp_path.iterdir())
+    genres = {item["id"]: item["genre"] for item in items}
+    assert {genres[item["id"]] for item in recommend("Do you have any jazz?", top_k=2)} == {"jazz"}
+
+    recommend.add_items([{"id": "new", "title": "Zanzibar Nights", "genre": "jazz", "price": "$9.99"}])
+    assert not any("$" in name for name in recommend.tokenizer.graph.entities)
+    recommend.save_pretrained("saved")
+    assert load_pipeline("saved")("some jazz") == recommend("some jazz")
+
+
+def test_an_output_folder_gets_the_checkpoint_and_is_not_overwritten(shop, tmp_path):
+    items, dialogues = shop("mixed", 60, seed=0)
+    tables = Dataset.from_list(list(islice(dialogues, 50))), Dataset.from_list(items)
+    recommend = tscr.train(*tables, recipe="tscr", output_dir=tmp_path, max_epochs=1)
+    assert load_pipeline(str(tmp_path))("Hello") == recommend("Hello")
+    with pytest.raises(ValueError, match="is not empty"):
+        tscr.train(*tables, output_dir=tmp_path)
+
+
+@pytest.mark.parametrize("rule", ["popularity", "co-mention", "attributes", "mixed"])
+def test_on_200_dialogues_the_default_recipe_is_behind_no_baseline(shop, rule, monkeypatch):
+    monkeypatch.setattr("tscr.training.PROTOCOLS", ["standard"])
+    items, dialogues = shop(rule, 300, seed=7)
+    splits = {"train": list(islice(dialogues, 200)), "test": list(islice(dialogues, 300))}
+    result = tscr.train(splits, items).run["results"][-1]
+    assert result["split"] == "test"
+    assert "BEHIND" not in format_results([result])
+    assert result["mrr"] > 0.9 * max(baseline["mrr"] for baseline in result["baselines"].values())
+
+
+def test_a_model_that_has_learned_nothing_is_said_to_be_behind(shop, capsys):
+    items, dialogues = shop("attributes", 300, seed=0)
+    tscr.train(list(islice(dialogues, 900)), items, recipe="tscr", learning_rate=0, max_epochs=1, refit=False)
+    assert re.search("BEHIND [^;.]*attributes", capsys.readouterr().out)
+
+
+def test_a_held_out_dialogue_is_not_trained_on_as_well(shop):
+    items, dialogues = shop("mixed", 60, seed=0)
+    train, validation, test = (list(islice(dialogues, count)) for count in (40, 5, 5))
+    clean, copied = (
+        tscr.train({"train": rows, "validation": validation, "test": test}, items, max_epochs=1)
+        for rows in (train, [*test[:2], *train, validation[0]])
+    )
+    assert copied.run["results"] == clean.run["results"]
