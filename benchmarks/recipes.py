@@ -74,7 +74,7 @@ def main() -> None:
 
     for title, table in tables.items():
         print(
-            f"{title}\n\n| | R@1 | R@10 | R@50 | MRR | NDCG@10 | R@10, 95% | R@50, 95% | R@10 by seed |\n|{' --- |' * 9}"
+            f"{title}\n\n| | R@1 | R@10 | R@50 | MRR | NDCG@10 | R@10, 95% | R@50, 95% | R@10, seeds |\n|{' --- |' * 9}"
         )
         print(*(row(name, results) for name, results in table.items()), "", sep="\n")
     print(f"| | Whole run | Peak memory | Epochs |\n|{' --- |' * 4}", *costs, sep="\n")

@@ -90,8 +90,7 @@ class LogReader:
         if "content" not in fields:
             raise DataError(source, line, 'a message has no "content". Put its text under that name.')
         try:
-            whole = [content] if isinstance(content, Mapping) else list(content) if _is_list(content) else None
-            text = cell_text(content) if whole is None else read_content(whole)
+            text = _text_of(content)
         except ValueError:
             raise DataError(source, line, 'a message has no text as its "content". Give it a string.') from None
         # An empty cell cannot say "no items" as an empty list does, so the text is linked as usual.
@@ -176,13 +175,19 @@ def _seconds(time: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def _text_of(content: Any) -> str:
+    """A table gives a message that is just "1917" as a number, and an empty one as a gap."""
+    if isinstance(content, str | Mapping):
+        return read_content(content)
+    return read_content(list(content)) if _is_list(content) else cell_text(content)
+
+
 def _listed_in_cell(cell: Any, ids: set[str]) -> list[Any]:
-    """The ids in one cell: a number, or a text with bars between them, or a list as a data frame saves it."""
-    if not isinstance(cell, str):
+    """The ids in one cell: a number, a text with separators between them, or a list as a data frame saves it."""
+    if not isinstance(cell, str) or cell in ids:
         return [cell] if cell_text(cell) else []
-    if cell not in ids and cell.startswith("[") and cell.endswith("]"):
-        return [part.strip("'\"") for part in cell_values(cell[1:-1].split(","))]
-    return cell_values(cell)
+    parts = cell_values(cell)
+    return parts if ids.issuperset(parts) else cell_values(re.split(r"""[|,;'"\[\]]""", cell))
 
 
 def _is_list(value: Any) -> TypeGuard[Iterable[Any]]:

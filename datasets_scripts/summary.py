@@ -14,6 +14,7 @@ from .vocabulary import fit_tokenizer
 _EXAMPLES = 10
 # Learning the linker's odds takes longer than all the rest, and the newest messages teach nearly as much.
 _MESSAGES_FOR_ODDS = 20_000
+_DIGITS = re.compile(r"\d+")
 _MARKER = re.compile(r"(?<![A-Za-z0-9.])@([\w-]*\d[\w-]*)", re.ASCII)
 
 
@@ -37,6 +38,11 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
                     unknown.update(id_ for id_ in _MARKER.findall(message.content) if id_ not in ids)
     if not splits["train"]["targets"]:
         raise no_targets(corpus, "train")
+
+    # The head of an edge that is written like an id, but is none, has become an entity.
+    shapes = {_DIGITS.sub("0", id_) for id_ in ids if _DIGITS.search(id_)}
+    heads = (tokenizer.node_names[node] for node in np.unique(corpus.graph.edges[:, 0]).tolist() if node >= num_items)
+    unknown.update(name for name in heads if corpus.source and _DIGITS.sub("0", name) in shapes)
 
     total = {key: sum(counts[key] for counts in splits.values()) for key in splits["train"]}
     lonely = np.setdiff1d(np.arange(num_items), corpus.graph.edges[:, ::2]).tolist()

@@ -11,6 +11,7 @@ from modeling_tscr.names import Rarity
 from modeling_tscr.title_odds import SURE, shape_odds
 from modeling_tscr.words import UNSPACED, WORD, Passage, fold, phrase_of
 
+from .attribute_use import with_plain_attributes
 from .corpus import LEAST_DIALOGUES, Corpus, Turn, iter_dialogues
 from .languages import starting_lexicon
 from .title_use import LabelledText, learn_odds
@@ -34,12 +35,16 @@ def fit_tokenizer(
     ordinary = sorted({*_ordinary_words(dialogues, corpus.catalogue), *start.ordinary})
     lexicon = replace(lexicon, ordinary=ordinary, odds={**lexicon.odds, **start.odds})
     linker = Linker(corpus.catalogue, corpus.graph, lexicon)
-    texts = list(_labelled_texts(dialogues, linker))
-    mentions = Counter(node for text in texts for node in text.items)
+    texts = teaching = list(_labelled_texts(dialogues, linker))
     if not texts:
-        texts, mentions = _labelled_by_capitals(dialogues, linker, most_messages)
-    popularity = {item.id: mentions[node] for node, item in enumerate(corpus.catalogue) if node in mentions}
-    lexicon = replace(lexicon, odds=learn_odds(texts[-most_messages:], linker), popularity=popularity)
+        texts, teaching = _labelled_by_capitals(dialogues, linker, most_messages)
+    mentions = Counter(node for text in texts for node in text.items)
+    lexicon = replace(
+        lexicon,
+        synonyms=with_plain_attributes(corpus.graph, linker.names, lexicon.synonyms, texts[-most_messages:]),
+        odds=learn_odds(teaching[-most_messages:], linker),
+        popularity={item.id: mentions[node] for node, item in enumerate(corpus.catalogue) if node in mentions},
+    )
     return TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon, model_max_length=max_length)
 
 
@@ -72,13 +77,12 @@ def _labelled_texts(dialogues: list[list[Turn]], linker: Linker) -> Iterator[Lab
 
 def _labelled_by_capitals(
     dialogues: list[list[Turn]], linker: Linker, most_messages: int
-) -> tuple[list[LabelledText], Counter[int]]:
-    """Labels for a log that has none, and how often it names each item.
+) -> tuple[list[LabelledText], list[LabelledText]]:
+    """Labels for a log that has none, and those of them that can teach the odds.
 
     A speaker who sets nearly all titles off by capitals or quotes shows that the same words, typed plain, are no title.
     """
     texts: dict[str, list[LabelledText]] = defaultdict(list)
-    mentions: Counter[int] = Counter()
     sure: Counter[tuple[str, bool]] = Counter()
     said = [(dialogue, turn.message) for dialogue, turns in _numbered(dialogues) for turn in turns]
     for dialogue, (role, text, _) in said[-most_messages:]:
@@ -91,10 +95,9 @@ def _labelled_by_capitals(
                 sure[role, set_off] += undoubted
                 if set_off or undoubted:
                     items.add(node)
-        mentions.update(items)
         texts[role].append(LabelledText(dialogue, text, items))
     careful = [role for role in texts if sure[role, True] > _CAREFUL * (sure[role, False] + 1)]
-    return [text for role in careful for text in texts[role]], mentions
+    return [text for said in texts.values() for text in said], [text for role in careful for text in texts[role]]
 
 
 def _numbered(dialogues: list[list[Turn]]) -> Iterator[tuple[int, list[Turn]]]:

@@ -14,10 +14,12 @@ _LINK = re.compile(
     re.IGNORECASE,
 )
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|CNY|RMB|JPY|INR|SEK|NOK|DKK|PLN|BRL|Rs|kr|zł|Kč|元|円|원"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # Digits among marks, with perhaps a currency; or an amount in hundredths, beside any short word; or a moment in time.
 _NUMBER = re.compile(
     rf"(?:\W|{_CURRENCY})*\d(?:[\d\W]|{_CURRENCY}|dollars?|euros?|pounds?)*|\D{{0,8}}\d[\d ,.]*[.,]\d\d\D{{0,8}}"
-    r"|\d{4}-\d\d-\d\dT.+|\d[\d.]*e[+-]?\d+",
+    rf"|(?:\d\d?(?:st|nd|rd|th)?\W+)?{_MONTH}\W+\d[\d\W]*"
+    r"|\d{4}-\d\d-\d\dT.+|\d[\d\W]{7,}(?:[ap]m|utc|gmt)|\d[\d.]*e[+-]?\d+",
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(?:1\d|20)\d\d")

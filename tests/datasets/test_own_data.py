@@ -147,6 +147,7 @@ def test_a_broken_file_is_named_with_its_line(read, changes, message):
         ("page", ["https://shop.example/a?b=1", "www.shop.example"]),
         ("cover", ["covers/a.jpg", "/b"]),
         ("added", ["2026-01-01T10:00:00Z", "3/1/2026"]),
+        ("added", ["4 Mar 2019", "January 25, 2001"]),
         ("sku", ["AB-17", "9780000000X"]),
     ],
 )
@@ -249,3 +250,27 @@ def test_the_sample_is_seeded_and_says_what_it_is(tmp_path):
     corpus = load_corpus()
     assert len(corpus.catalogue) == 300
     assert "synthetic" in corpus.note and "model-written" in corpus.note
+
+
+def test_kinds_link_in_lower_case_and_an_everyday_one_only_where_assistants_heed_it():
+    kinds = ["Running Shoes", "Hiking Boots", "Sandals", "Rain Coat"]
+    items = [
+        {
+            "id": f"p{n}",
+            "title": f"Model{n}",
+            "kind": kinds[n % 4],
+            "shade": "Dark" if n < 4 else "Pale",
+            "state": "Good",
+        }
+        for n in range(20)
+    ]
+    dialogues = [
+        [
+            {"role": "user", "content": f"good morning, order {n}" + " in a dark shade" * (n % 20 < 4)},
+            {"role": "assistant", "content": f"Try Model{n % 20}"},
+        ]
+        for n in range(100)
+    ]
+    tokenizer = fit_tokenizer(corpus_of(dialogues, items))
+    found = tokenizer.tokenize("any good sandals, dark rain coats or a hiking boot?")
+    assert found == ["#Sandals", "#Dark", "#Rain Coat", "#Hiking Boots"]

@@ -26,6 +26,7 @@ def check(tmp_path, capsys):
 FILES = {
     "train.jsonl": "".join(map(chat, range(8))) + chat(8, "See @77, a@b2.example") + chat(9, items=["2", "99"]),
     "test.jsonl": chat(3) + chat(10),
+    "graph.tsv": "55\tgenre\tsatire\n",
 }
 
 
@@ -38,14 +39,14 @@ def test_the_facts_are_counted_and_unknown_ids_are_listed_and_not_refused(check)
         "items": [{"name": "Emma", "messages": 10}, {"name": "Beloved", "messages": 1}],
         "entities": [{"name": "satire", "messages": 12}],
     }
-    assert facts["unknown_ids"] == {"count": 2, "examples": ["99", "77"]}
+    assert facts["unknown_ids"] == {"count": 3, "examples": ["99", "77", "55"]}
     assert facts["items_without_edges"] == {"count": 1, "examples": ["2"]}
     assert facts["dialogues_in_two_splits"] == {"count": 1, "examples": ["c3 (train) = c3 (test)"]}
 
 
 def test_the_same_facts_are_printed_as_text(check):
     printed = " ".join(check(FILES)[1].split())
-    assert "Targets: 11 (8 train, 1 validation, 2 test)" in printed and "Unknown ids: 2: 99, 77" in printed
+    assert "Targets: 11 (8 train, 1 validation, 2 test)" in printed and "Unknown ids: 3: 99, 77, 55" in printed
 
 
 def test_a_log_with_no_targets_gets_a_message_that_names_its_file(check):
