@@ -28,7 +28,7 @@ _NUMBERS = (
 Synonyms = Mapping[str, Sequence[str]]
 
 
-def with_plain_attributes(graph: Graph, names: Names, known: Synonyms, texts: Sequence[LabelledText]) -> Synonyms:
+def with_plain_attributes(graph: Graph, names: Names, known: Synonyms, dialogues: Sequence[LabelledText]) -> Synonyms:
     """Add to the `known` synonyms, which link in any letter case, each such phrase and each kind's other number."""
     facts = graph.item_facts()
     values = np.unique(facts[facts[:, 2] >= graph.num_items, 1:], axis=0)
@@ -45,7 +45,7 @@ def with_plain_attributes(graph: Graph, names: Names, known: Synonyms, texts: Se
             if is_kind and not everyday and phrase not in known:
                 others = (other for other in _other_numbers(phrase) if other not in names)
                 synonyms |= {x: [phrase] for x in others if max(map(names.rarity, x.split())) > Rarity.EVERYDAY}
-    return {**synonyms, **{phrase: [phrase] for phrase in _heeded(doubtful, graph, texts)}, **known}
+    return {**synonyms, **{phrase: [phrase] for phrase in _heeded(doubtful, graph, dialogues)}, **known}
 
 
 def _other_numbers(phrase: str) -> list[str]:
@@ -60,31 +60,26 @@ def _other_numbers(phrase: str) -> list[str]:
     return []
 
 
-def _heeded(phrases: dict[str, int], graph: Graph, texts: Sequence[LabelledText]) -> list[str]:
+def _heeded(phrases: dict[str, int], graph: Graph, dialogues: Sequence[LabelledText]) -> list[str]:
     """The phrases whose dialogues have an item of their entity far more often than other dialogues do."""
     if not phrases:
         return []
-    said: dict[int, list[str]] = defaultdict(list)
-    items: dict[int, set[int]] = defaultdict(set)
-    for dialogue, text, named in texts:
-        said[dialogue].append(text)
-        items[dialogue] |= named
     by_entity, by_first_word = set(phrases.values()), defaultdict(list)
     for phrase in phrases:
         by_first_word[phrase.split()[0]].append(phrase)
     having: Counter[int] = Counter()
     uses: Counter[str] = Counter()
     hits: Counter[str] = Counter()
-    for dialogue, messages in said.items():
-        entities = by_entity.intersection(node for item in items[dialogue] for node in graph.neighbours(item).tolist())
-        text = f" {phrase_of(' '.join(messages))} "
+    for _, said, items in dialogues:
+        entities = by_entity.intersection(node for item in items for node in graph.neighbours(item).tolist())
+        text = f" {phrase_of(said)} "
         used = [x for word in by_first_word.keys() & text.split() for x in by_first_word[word] if f" {x} " in text]
         having.update(entities)
         uses.update(used)
         hits.update(phrase for phrase in used if phrases[phrase] in entities)
 
     def is_heeded(phrase: str) -> bool:
-        chance = having[phrases[phrase]] / len(said)
+        chance = having[phrases[phrase]] / len(dialogues)
         beyond = hits[phrase] - uses[phrase] * chance
         clear = beyond > _LEAST_DEVIATIONS * (uses[phrase] * chance * (1 - chance)) ** 0.5
         return clear and hits[phrase] >= max(LEAST_DIALOGUES, uses[phrase] / 2)

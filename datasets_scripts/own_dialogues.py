@@ -84,7 +84,7 @@ class LogReader:
         if role == "system":
             return None
         if role is None:
-            remedy = f"Say who that is, as in --roles {name:.40}=assistant, or =user, or =system to skip it."
+            remedy = f"Say whether that is user, assistant or system, as in --roles {name:.40}=user."
             problem = f"has the role {name!r:.40}. {remedy}" if name else "has no role. Give it user or assistant."
             raise DataError(source, line, f"a message {problem}")
         if "content" not in fields:

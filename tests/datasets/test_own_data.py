@@ -181,7 +181,7 @@ def test_a_log_keeps_its_own_role_names_and_what_is_skipped_is_counted(read, cap
     with caplog.at_level(logging.INFO, "datasets_scripts"):
         assert contents(read(files, roles="customer=user, Agent = assistant,bot=system")) == contents(read())
     assert all(note in caplog.text for note in ("1 system messages", "Exported chats", "notes.csv is not read"))
-    with pytest.raises(ValueError, match=r"messages.csv, line 4: .* --roles AGENT=assistant"):
+    with pytest.raises(ValueError, match=r"messages.csv, line 4: .* --roles AGENT="):
         read(files, roles={"customer": "user"})
 
 
@@ -274,3 +274,17 @@ def test_kinds_link_in_lower_case_and_an_everyday_one_only_where_assistants_heed
     tokenizer = fit_tokenizer(corpus_of(dialogues, items))
     found = tokenizer.tokenize("any good sandals, dark rain coats or a hiking boot?")
     assert found == ["#Sandals", "#Dark", "#Rain Coat", "#Hiking Boots"]
+
+
+def test_a_phrase_that_careless_typists_use_far_more_than_a_title_stops_linking():
+    titles = ["At Home", *(f"Model{number}" for number in range(9))]
+    dialogues = [
+        [
+            {"role": "user", "content": f"I want something to read at home, order {n}"},
+            {"role": "user", "content": f"I loved {titles[n % 10].lower() if n % 3 else titles[n % 10]}"},
+        ]
+        for n in range(100)
+    ]
+    tokenizer = fit_tokenizer(corpus_of(dialogues, list(enumerate(titles))))
+    assert tokenizer.tokenize("a book to read at home") == []
+    assert tokenizer.tokenize("I loved At Home") == ["@0"]
