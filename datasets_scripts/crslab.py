@@ -90,8 +90,8 @@ def _read_split(file: Path, roles: Mapping[str, str]) -> Iterator[tuple[str, lis
                 _Said(str(each["role"]).strip().casefold(), _detokenised(each["text"]), _names(each))
                 for each in record["dialog" if "dialog" in record else "messages"]
             ]
-        except (KeyError, TypeError, StopIteration) as error:
-            problem = f"this is not a CRSLab dialogue ({error!r}). Each message needs a role, a text and its movies."
+        except (KeyError, TypeError) as error:
+            problem = f"this is not a CRSLab dialogue ({error!r}). Each message needs a role and a text."
             raise DataError(file, line, problem) from None
         if strange := next((each.role for each in messages if each.role not in roles), None):
             raise DataError(file, line, f"a message has the role {strange!r:.40}. Say who that is with --roles.")
@@ -100,7 +100,7 @@ def _read_split(file: Path, roles: Mapping[str, str]) -> Iterator[tuple[str, lis
 
 
 def _names(message: Mapping[str, Any]) -> list[str]:
-    listed = message[next(key for key in ("movies", "movie", "items", "item") if key in message)] or []
+    listed = next(filter(None, map(message.get, ("movies", "movie", "items", "item"))), [])
     return [str(name) for name in (listed if isinstance(listed, list) else [listed])]
 
 
@@ -159,9 +159,8 @@ def _read_graph(folder: Path, entities: Mapping[str, int], numbers: Sequence[int
         elif (folder / "relation2id.json").is_file():
             yield from numbered_edges(file, ends, read_relation_names(folder / "relation2id.json"))
         else:
-            yield from numbered_edges(
-                file, ends, RELATIONS if git_blob_sha1(file.read_bytes()) == SUBGRAPH_BLOB else {}
-            )
+            is_redial = git_blob_sha1(file.read_bytes()) == SUBGRAPH_BLOB
+            yield from numbered_edges(file, ends, RELATIONS if is_redial else {})
 
 
 def _named_edges(file: Path, ends: Mapping[str, int | str]) -> Iterator[Triple]:

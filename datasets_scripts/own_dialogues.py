@@ -4,14 +4,13 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, TypeGuard
 
 from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.chat import MAX_CHARACTERS, ROLES, read_content
 from modeling_tscr.rows import cell_text, cell_values, column_name
 
+from .chronology import Row, oldest_first
 from .corpus import Dialogue
 from .files import DataError, Origin, Records
 
@@ -22,14 +21,7 @@ Roles = str | Mapping[str, str] | None
 """Your names for the speakers, as `"customer=user,agent=assistant"` or as a dict."""
 
 _ROLES = {"user": "user", "seeker": "user", "assistant": "assistant", "recommender": "assistant", "system": "system"}
-_TIME_COLUMNS = ("timestamp", "created_at", "sent_at", "datetime", "time", "date")
-_UNIX_TIME = re.compile(r"\d{9,}(?:\.\d+)?")
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
-
-
-class _Row(NamedTuple):
-    line: int
-    fields: dict[str, Any]
 
 
 def read_roles(roles: Roles) -> dict[str, str]:
@@ -63,7 +55,7 @@ class LogReader:
 
     def read(self, log: Records) -> list[Dialogue]:
         """A log's dialogues, oldest first. Its first record says which of the two layouts it has."""
-        rows = [_Row(line, _fields(record)) for line, record in log.rows]
+        rows = [Row(line, _fields(record)) for line, record in log.rows]
         by_message = bool(rows) and "dialogue_id" in rows[0].fields and "messages" not in rows[0].fields
         groups = list(_group_messages(log.source, rows) if by_message else _open_dialogues(log.source, rows))
         dialogues = [self._dialogue(log.source, line, id_, messages) for line, id_, messages in groups]
@@ -71,7 +63,7 @@ class LogReader:
             logger.info("%s: %s system messages are skipped.", log.source, f"{skipped:,}")
         return dialogues
 
-    def _dialogue(self, source: Origin, line: int, id_: str, rows: Sequence[_Row]) -> Dialogue:
+    def _dialogue(self, source: Origin, line: int, id_: str, rows: Sequence[Row]) -> Dialogue:
         messages = [message for row in rows if (message := self._message(source, *row))]
         if sum(len(message["content"]) for message in messages) > MAX_CHARACTERS:
             raise DataError(source, line, f"the dialogue has over {MAX_CHARACTERS:,} characters. Split it up.")
@@ -93,8 +85,7 @@ class LogReader:
             text = _text_of(content)
         except ValueError:
             raise DataError(source, line, 'a message has no text as its "content". Give it a string.') from None
-        # An empty cell cannot say "no items" as an empty list does, so the text is linked as usual.
-        listed = list(items) if _is_list(items) else _listed_in_cell(items, self._ids) or None
+        listed = list(items) if _is_list(items) else _listed_in_cell(items, self._ids)
         ids = None if listed is None else [id_ for each in listed if (id_ := self._item(source, line, each))]
         # Half an emoji, left by an exporter that cut a message short, cannot be stored as UTF-8.
         return {"role": role, "content": text.encode(errors="replace").decode(), "items": ids, "labels": ids}
@@ -117,9 +108,9 @@ class LogReader:
         return None
 
 
-def _open_dialogues(source: Origin, rows: list[_Row]) -> Iterator[tuple[int, str, list[_Row]]]:
-    earlier: dict[str, _Row] = {}
-    for number, row in enumerate(_by_time(source, rows), start=1):
+def _open_dialogues(source: Origin, rows: list[Row]) -> Iterator[tuple[int, str, list[Row]]]:
+    earlier: dict[str, Row] = {}
+    for number, row in enumerate(oldest_first(source, rows), start=1):
         line, fields = row
         if not _is_list(fields.get("messages")):
             raise DataError(source, line, 'a dialogue is an object with a list of "messages". Add one.')
@@ -130,49 +121,16 @@ def _open_dialogues(source: Origin, rows: list[_Row]) -> Iterator[tuple[int, str
                 f"the id {id_!r:.80} is also on line {first.line}. Join the two, or give each dialogue its own id."
             )
             raise DataError(source, line, problem)
-        yield line, id_ or str(number), [_Row(line, _fields(message)) for message in fields["messages"]]
+        yield line, id_ or str(number), [Row(line, _fields(message)) for message in fields["messages"]]
 
 
-def _group_messages(source: Origin, rows: list[_Row]) -> Iterator[tuple[int, str, list[_Row]]]:
-    dialogues: dict[str, list[_Row]] = defaultdict(list)
-    for row in _by_time(source, rows):
+def _group_messages(source: Origin, rows: list[Row]) -> Iterator[tuple[int, str, list[Row]]]:
+    dialogues: dict[str, list[Row]] = defaultdict(list)
+    for row in oldest_first(source, rows):
         if not (id_ := cell_text(row.fields.get("dialogue_id"))):
             raise DataError(source, row.line, "the message has no dialogue_id. Fill it in on every row.")
         dialogues[id_].append(row)
     return ((messages[0].line, id_, messages) for id_, messages in dialogues.items())
-
-
-def _by_time(source: Origin, rows: list[_Row]) -> list[_Row]:
-    """A log that is saved newest first would put each answer before its question, so its times decide the order."""
-    column = next((name for name in _TIME_COLUMNS if rows and name in rows[0].fields), None)
-    if column is None:
-        return rows
-    with suppress(ValueError):
-        times = [_seconds(cell_text(row.fields.get(column))) for row in rows]
-        if times == sorted(times):
-            return rows
-        logger.info("%s: the rows are put in the order of %r.", source, column)
-        # Where every row is newest first, so are the messages within one second.
-        step = -1 if times == sorted(times, reverse=True) and _turns_back(rows, times) else 1
-        return [row for _, row in sorted([*zip(times, rows, strict=True)][::step], key=lambda pair: pair[0])]
-    logger.info("%s: %r has values that are no ISO or Unix time, so the rows count as oldest first.", source, column)
-    return rows
-
-
-def _turns_back(rows: list[_Row], times: list[float]) -> bool:
-    """Whether time runs backwards within a dialogue, and not only from one dialogue to the next."""
-    first: dict[str, float] = {}
-    return any(
-        first.setdefault(cell_text(row.fields.get("dialogue_id")), time) > time
-        for row, time in zip(rows, times, strict=True)
-    )
-
-
-def _seconds(time: str) -> float:
-    if _UNIX_TIME.fullmatch(time):
-        return float(time)
-    moment = datetime.fromisoformat(time)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _text_of(content: Any) -> str:
@@ -182,10 +140,13 @@ def _text_of(content: Any) -> str:
     return read_content(list(content)) if _is_list(content) else cell_text(content)
 
 
-def _listed_in_cell(cell: Any, ids: set[str]) -> list[Any]:
+def _listed_in_cell(cell: Any, ids: set[str]) -> list[Any] | None:
     """The ids in one cell: a number, a text with separators between them, or a list as a data frame saves it."""
+    # An empty cell cannot say "no items" as an empty list does, so the text is linked as usual.
+    if not cell_values(cell):
+        return None
     if not isinstance(cell, str) or cell in ids:
-        return [cell] if cell_text(cell) else []
+        return [cell]
     parts = cell_values(cell)
     return parts if ids.issuperset(parts) else cell_values(re.split(r"""[|,;'"\[\]]""", cell))
 

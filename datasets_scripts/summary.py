@@ -1,17 +1,23 @@
 """The facts that show whether a corpus was understood, before any training."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from datasets import Dataset
 
-from .corpus import Corpus, iter_dialogues, no_targets
+from .corpus import Corpus, iter_dialogues, no_targets, transcripts
 from .overlap import overlaps
 from .sequences import understood_turns
 from .vocabulary import fit_tokenizer
 
 _EXAMPLES = 10
+# Of a larger corpus, evenly spread dialogues with about this many messages are linked.
+_MOST_MESSAGES = 100_000
 # Learning the linker's odds takes longer than all the rest, and the newest messages teach nearly as much.
 _MESSAGES_FOR_ODDS = 20_000
 _DIGITS = re.compile(r"\d+")
@@ -19,32 +25,30 @@ _MARKER = re.compile(r"(?<![A-Za-z0-9.])@([\w-]*\d[\w-]*)", re.ASCII)
 
 
 def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
-    """Link every message, and count. `unknown` has the listed ids that the reader found in no catalogue."""
-    tokenizer = fit_tokenizer(corpus, most_messages=_MESSAGES_FOR_ODDS)
-    num_items, ids, unknown = len(corpus.catalogue), set(tokenizer.item_ids), unknown.copy()
+    """Link the messages, and count. `unknown` has the listed ids that the reader found in no catalogue."""
+    said = {name: [text for texts in transcripts(x) for text in texts] for name, x in corpus.dialogues.items()}
+    step = max(1, math.ceil(sum(map(len, said.values())) / _MOST_MESSAGES))
+    sample = {name: split.select(range(0, len(split), step)) for name, split in corpus.dialogues.items()}
+    tokenizer = fit_tokenizer(replace(corpus, dialogues=sample), most_messages=_MESSAGES_FOR_ODDS)
+    num_items = len(corpus.catalogue)
     nodes: Counter[int] = Counter()
+    seen: Counter[str] = Counter()
     splits = {}
     for name, split in corpus.dialogues.items():
-        counts = splits[name] = Counter(dialogues=len(split), messages=0, targets=0, with_link=0, with_item=0)
-        for turns in iter_dialogues(split):
+        found = 0
+        for turns in iter_dialogues(sample[name]):
             for index, (message, heard, items) in enumerate(understood_turns(turns, tokenizer)):
-                counts["messages"] += 1
-                counts["targets"] += len(items) if index and message.role == "assistant" else 0
-                if heard:
-                    linked = {each.link.node for each in heard}
-                    counts.update(with_link=1, with_item=min(linked) < num_items)
+                found += len(items) if index and message.role == "assistant" and turns[index].labels is None else 0
+                seen["messages"] += 1
+                if linked := {each.link.node for each in heard}:
+                    seen.update(with_link=1, with_item=min(linked) < num_items)
                     nodes.update(linked)
-                if "@" in message.content:
-                    unknown.update(id_ for id_ in _MARKER.findall(message.content) if id_ not in ids)
+        targets = _listed_targets(split) + round(found * len(split) / len(sample[name]))
+        splits[name] = {"dialogues": len(split), "messages": len(said[name]), "targets": targets}
     if not splits["train"]["targets"]:
         raise no_targets(corpus, "train")
 
-    # The head of an edge that is written like an id, but is none, has become an entity.
-    shapes = {_DIGITS.sub("0", id_) for id_ in ids if _DIGITS.search(id_)}
-    heads = (tokenizer.node_names[node] for node in np.unique(corpus.graph.edges[:, 0]).tolist() if node >= num_items)
-    unknown.update(name for name in heads if corpus.source and _DIGITS.sub("0", name) in shapes)
-
-    total = {key: sum(counts[key] for counts in splits.values()) for key in splits["train"]}
+    unknown = unknown + _stray_ids(corpus, (text for texts in said.values() for text in texts))
     lonely = np.setdiff1d(np.arange(num_items), corpus.graph.edges[:, ::2]).tolist()
     shared = list(overlaps(corpus))
     relations = np.bincount(corpus.graph.edges[:, 1], minlength=len(corpus.graph.relations)).tolist()
@@ -55,10 +59,11 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
 
     return {
         "dataset": corpus.name,
-        **{key: total[key] for key in ("dialogues", "messages", "targets")},
-        "splits": {name: {key: counts[key] for key in ("dialogues", "targets")} for name, counts in splits.items()},
-        "share_of_messages_with_a_link": total["with_link"] / total["messages"],
-        "share_of_messages_with_an_item": total["with_item"] / total["messages"],
+        **{key: sum(counts[key] for counts in splits.values()) for key in splits["train"]},
+        "splits": splits,
+        "linked_one_dialogue_in": step,
+        "share_of_messages_with_a_link": seen["with_link"] / max(1, seen["messages"]),
+        "share_of_messages_with_an_item": seen["with_item"] / max(1, seen["messages"]),
         "commonest_links": {"items": commonest(items=True), "entities": commonest(items=False)},
         "items": num_items,
         "entities": len(corpus.graph.entities),
@@ -70,6 +75,25 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
         "items_without_edges": _some([tokenizer.item_ids[node] for node in lonely]),
         "dialogues_in_two_splits": _some([f"{x.id} ({x.split}) = {x.later_id} ({x.later_split})" for x in shared]),
     }
+
+
+def _listed_targets(split: Dataset) -> int:
+    """The targets of the messages that have labels."""
+    dialogues = split.with_format("arrow")[:]["messages"].combine_chunks()
+    messages, sizes = dialogues.flatten(), dialogues.value_lengths().to_numpy()
+    firsts = set((sizes.cumsum() - sizes).tolist())
+    rows = enumerate(zip(messages.field("role").to_pylist(), messages.field("labels").to_pylist(), strict=True))
+    return sum(len({*labels}) for row, (role, labels) in rows if labels and role == "assistant" and row not in firsts)
+
+
+def _stray_ids(corpus: Corpus, texts: Iterable[str]) -> Counter[str]:
+    """What is written like an id, but is none: after an `@`, where it is text, or as an edge's head, an entity."""
+    graph, ids = corpus.graph, {item.id for item in corpus.catalogue}
+    stray = Counter(id_ for text in texts if "@" in text for id_ in _MARKER.findall(text) if id_ not in ids)
+    # A public dataset's graph is not the user's to mend, and has pages that are named by a year.
+    shapes = {_DIGITS.sub("0", id_) for id_ in ids if _DIGITS.search(id_) and not corpus.credits}
+    heads = np.unique(graph.edges[graph.edges[:, 0] >= graph.num_items, 0]) - graph.num_items
+    return stray + Counter(name for head in heads.tolist() if _DIGITS.sub("0", name := graph.entities[head]) in shapes)
 
 
 def _some(found: list[str]) -> dict[str, Any]:

@@ -93,6 +93,8 @@ def format_summary(facts: dict[str, Any]) -> str:
         "Items without edges": some("items_without_edges"),
         "Dialogues in two splits": some("dialogues_in_two_splits"),
     }
+    if (step := facts["linked_one_dialogue_in"]) > 1:
+        lines["Note"] = f"links are counted in one dialogue in {step}, so targets that no list gives are an estimate"
     return "\n".join(f"{name + ':':<25}{text}" for name, text in lines.items())
 
 

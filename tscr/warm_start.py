@@ -21,10 +21,12 @@ logger = logging.getLogger(__name__)
 
 # The settings that give the weights their shapes, and their names in a config.
 _SIZES = {"hidden_size": "hidden_size", "layers": "num_hidden_layers", "heads": "num_attention_heads"}
-_SEEN_BEFORE = "Figures lean high on any dialogue that the starting checkpoint was trained on."
+_OWN_SIZES = {"tscr": {"max_length": "max_position_embeddings"}, "tscr-plus": {"networks": "num_networks"}}
 # Of the smaller catalogue. Fewer shared titles are taken for chance: the book Dune has no director.
 _LEAST_MATCHED = 1 / 3
-_OWN_SIZES = {"tscr": {"max_length": "max_position_embeddings"}, "tscr-plus": {"networks": "num_networks"}}
+# With this share of its items matched, a corpus may be the checkpoint's own in another format.
+_NEARLY_ALL = 0.8
+_SEEN_BEFORE = "Figures lean high on any dialogue that the starting checkpoint was trained on."
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def start_from(old: RecommendationPipeline, corpus: Corpus) -> tuple[Corpus, War
         items[:], matched = UNMATCHED, 0
     elif other:
         corpus = with_borrowed_facts(corpus, tokenizer, items)
-    else:
+    if not other or matched > _NEARLY_ALL * len(items):
         corpus = replace(corpus, note=f"{corpus.note} {_SEEN_BEFORE}".strip())
     entities = match_entities(corpus.graph, tokenizer.graph)
     run = read_run(Path(name))

@@ -53,3 +53,12 @@ def test_a_log_with_no_targets_gets_a_message_that_names_its_file(check):
     status, printed, errors = check({"dialogues.jsonl": "".join(chat(number, "Sorry") for number in range(9))})
     assert (status, printed) == (1, "")
     assert "dialogues.jsonl: there are no targets" in errors
+
+
+def test_a_large_log_is_linked_in_part_and_says_so(check, monkeypatch):
+    monkeypatch.setattr("datasets_scripts.summary._MOST_MESSAGES", 100)
+    files = {"dialogues.jsonl": "".join(map(chat, range(99))) + chat(99, "@77", items=["1", "2"])}
+    facts = json.loads(check(files, "--json")[1])
+    assert (facts["linked_one_dialogue_in"], facts["messages"], facts["unknown_ids"]["count"]) == (4, 400, 1)
+    assert facts["targets"] == pytest.approx(101, abs=1)
+    assert "an estimate" in check(files)[1]
