@@ -1,5 +1,6 @@
 """Chooses the reader for a dataset name and folder."""
 
+import logging
 from collections import Counter
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from .files import DataError
 from .own_data import read_own_data
 from .own_dialogues import Roles
 from .sample import read_sample
+
+logger = logging.getLogger(__name__)
 
 _PUBLIC = {
     "redial": (redial, redial.read_redial),
@@ -49,9 +52,11 @@ def load_corpus(
         try:
             return read(folder or download(module.SOURCES, cache_folder(cache_dir) / dataset))
         except DataError as error:
-            if folder and error.source == folder and (is_crslab(folder) or (folder / "items.csv").is_file()):
-                raise ValueError(f"{error}\nTo read the folder as it is, leave out --dataset.") from None
-            raise
+            # What the error names is the folder when a file is missing from it.
+            if not folder or error.source != folder or not (is_crslab(folder) or (folder / "items.csv").is_file()):
+                raise
+        logger.info("%s lacks some files of %s, so it is read as the corpus that it holds.", folder, dataset)
+        return load_corpus(data_dir=folder, unknown=unknown)
     if dataset not in (None, "sample"):
         raise ValueError(f"Unknown dataset {dataset!r}. Use sample, {', '.join(_PUBLIC)}, or --data_dir alone.")
     if folder:

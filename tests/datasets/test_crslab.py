@@ -82,6 +82,10 @@ def test_either_layout_gives_the_same_dialogues(folder):
     assert load_corpus(data_dir=folder).dialogues["train"].to_list() == before
 
 
+def test_a_folder_that_is_not_the_named_dataset_is_not_reported_as_it(folder):
+    assert [load_corpus(name, folder).name for name in ("tg-redial", "redial")] == ["tg-redial", "data"]
+
+
 def test_a_title_comes_from_the_training_split_alone(folder):
     (folder / "train_data.json").write_text(dialogues(0, 12).replace("1292052", "x"))
     assert load_corpus(data_dir=folder).catalogue[2].title == "1292052"
