@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from modeling_tscr.linker import Linker, is_quoted, item_end
-from modeling_tscr.names import Name
+from modeling_tscr.names import Name, Rarity
 from modeling_tscr.scanner import Occurrence
 from modeling_tscr.spellings import Form
 from modeling_tscr.title_odds import SURE, Case, case_of, describe, shape_odds
@@ -25,6 +25,7 @@ _CAPITALS_UNLABELLED = 0.1
 _MOST_LABELLED = 0.9
 _PULL_TO_START = 1.0
 # What is learned of a phrase itself holds in sentences that the corpus lacks, so that weight moves most freely.
+# An everyday phrase is the exception: it starts so low that, any lower, no context could link it.
 _PULL_ON_PHRASE = 0.2
 _STEPS = 60
 _LEAST_WEIGHT = 0.05
@@ -127,7 +128,8 @@ def _fit(examples: list[_Example], features: list[str], linker: Linker, labelled
     )
     start = np.array([x.odds + sum(filter(None, map(linker.odds.get, x.features))) for x in examples])
     titles, weights = np.array([x.is_title for x in examples]), np.array([x.weight for x in examples])
-    pulls = np.array([_PULL_ON_PHRASE if feature[:2] == "= " else _PULL_TO_START for feature in features])
+    free = {f"= {phrase}" for phrase, name in linker.names.items() if name.rarity > Rarity.EVERYDAY}
+    pulls = np.array([_PULL_ON_PHRASE if feature in free else _PULL_TO_START for feature in features])
     # Common and rare features need very different steps, which L-BFGS would take long to find out.
     scale = (pulls + 0.05 * (weights @ matrix)) ** -0.5
 
