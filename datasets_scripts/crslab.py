@@ -100,7 +100,7 @@ def _read_split(file: Path, roles: Mapping[str, str]) -> Iterator[tuple[str, lis
 
 
 def _names(message: Mapping[str, Any]) -> list[str]:
-    listed = next(filter(None, map(message.get, ("movies", "movie", "items", "item"))), [])
+    listed: Any = next(filter(None, map(message.get, ("movies", "movie", "items", "item"))), [])
     return [str(name) for name in (listed if isinstance(listed, list) else [listed])]
 
 

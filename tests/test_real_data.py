@@ -11,12 +11,16 @@ from tscr.cli import main
 from tscr.protocols import build_cases
 
 
-def test_the_counts_are_the_published_ones(redial):
+@pytest.fixture(scope="module")
+def redial_tokenizer(redial):
+    return fit_tokenizer(redial)
+
+
+def test_the_counts_are_the_published_ones(redial, redial_tokenizer):
     assert redial.dialogues.num_rows == {"train": 9006, "validation": 1000, "test": 1342}
     assert len(redial.catalogue) == 6924
     assert (redial.graph.edges[:, 0] != redial.graph.edges[:, 2]).all()
-    tokenizer = fit_tokenizer(redial)
-    cases = {protocol: build_cases(redial.dialogues["test"], tokenizer, protocol) for protocol in PROTOCOLS}
+    cases = {protocol: build_cases(redial.dialogues["test"], redial_tokenizer, protocol) for protocol in PROTOCOLS}
     assert {name: (len(found), sum(len(case.targets) for case in found)) for name, found in cases.items()} == {
         "standard": (4198, 4975),
         "new": (3838, 4472),
@@ -35,8 +39,8 @@ def test_a_short_run_beats_popularity(redial_dir, tmp_path, recipe, epochs):
         assert result[metric] > 1.5 * result["baselines"]["popularity"][metric]
 
 
-def test_well_known_titles_link_as_typed_and_small_talk_does_not(redial):
-    tokenizer = fit_tokenizer(redial)
+def test_well_known_titles_link_as_typed_and_small_talk_does_not(redial, redial_tokenizer):
+    tokenizer = redial_tokenizer
     popularity = tokenizer.lexicon.popularity
     for item in sorted(redial.catalogue, key=lambda item: -popularity.get(item.id, 0))[:300]:
         mentions = tokenizer.mentions(f"I loved {split_qualifier(item.title)[0]}, but nothing too scary")
