@@ -13,7 +13,8 @@ _LINK = re.compile(
     r"|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}/\S*|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net)|.+\.(?:jpe?g|png|gif|webp|svg|pdf|html?)",
     re.IGNORECASE,
 )
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|CNY|RMB|JPY|INR|SEK|NOK|DKK|PLN|BRL|Rs|kr|zł|Kč|元|円|원"
+# A bare sign is matched as a mark. Matched both ways, a long run of them would take exponential time.
+_CURRENCY = r"[A-Z]{1,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|CNY|RMB|JPY|INR|SEK|NOK|DKK|PLN|BRL|Rs|kr|zł|Kč|元|円|원"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # Digits among marks, with perhaps a currency; or an amount in hundredths, beside any short word; or a moment in time.
 _NUMBER = re.compile(
