@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from modeling_tscr.catalogue import Catalogue, Graph, Item, Triple
+from modeling_tscr.linker import BOOK_QUOTES
 from modeling_tscr.words import UNSPACED
 
 from .corpus import Corpus, Dialogue, hold_out_newest, make_splits
@@ -25,7 +26,6 @@ _SPLITS = {"train": "train_data.json", "validation": "valid_data.json", "test": 
 _GRAPHS = re.compile(r"(?!concept|hownet|word).*(?:subkg|dbpedia)\.(?:json|txt|tsv)", re.IGNORECASE)
 _MARKER = re.compile(r"(?<![\w.])@(\d+)")
 _BARE_ID = re.compile(r"\d{5,}")
-_QUOTED = re.compile("《([^《》]{1,100})》")
 _WIDE = rf"(?:{UNSPACED.pattern}|[\u3000-\u303f\uff00-\uffef“”…·])"
 _NEEDLESS_SPACE = re.compile(rf" (?={_WIDE})|(?<={_WIDE}) | ##| (?=[.,!?;:)]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=\() ")
 
@@ -135,7 +135,7 @@ def _catalogue(numbers: Sequence[int], entities: Mapping[str, int], train: Seque
     """A film that is named by a bare number takes the title that training messages most often quote for it."""
     quoted: dict[str, Counter[str]] = defaultdict(Counter)
     for message in (message for dialogue in train for message in dialogue["messages"]):
-        if len(message["items"]) == len(titles := _QUOTED.findall(message["content"])) == 1:
+        if len(message["items"]) == len(titles := BOOK_QUOTES.findall(message["content"])) == 1:
             quoted[message["items"][0]][titles[0].strip()] += 1
     names = {number: page_title(name).strip() for name, number in entities.items()}
 

@@ -84,9 +84,13 @@ class Graph:
         starts, others = self._adjacency
         return others[starts[node] : starts[node + 1]]
 
+    def both_ways(self) -> np.ndarray:
+        """`(2 * edges, 2)`: the two ends of each edge, and then of each edge reversed."""
+        return np.concatenate([self.edges[:, ::2], self.edges[:, ::-2]])
+
     @cached_property
     def _adjacency(self) -> tuple[np.ndarray, np.ndarray]:
-        ends = np.concatenate([self.edges[:, ::2], self.edges[:, ::-2]])
+        ends = self.both_ways()
         nodes, others = np.divmod(np.unique(ends[:, 0] * self.num_nodes + ends[:, 1]), self.num_nodes)
         return np.searchsorted(nodes, np.arange(self.num_nodes + 1)), others
 

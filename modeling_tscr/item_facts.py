@@ -69,7 +69,7 @@ def _similar_items(features: Cells, count: int) -> Cells:
 
 def _neighbours(graph: Graph) -> Cells:
     """`(items, nodes)`: 1 where an edge joins the two, in either direction."""
-    ends = np.concatenate([graph.edges[:, ::2], graph.edges[:, ::-2]])
+    ends = graph.both_ways()
     return incidence(ends[ends[:, 0] < graph.num_items])
 
 

@@ -14,7 +14,7 @@ from .words import MARKS, WORD, Passage, year_of
 _YEAR = re.compile(r"[》\"”]?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})(?![\dA-Za-z]))")
 _OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*", "&quot;")
 _CLOSING_QUOTE = re.compile(r"""[.,!?！？]?(?: ?[(（]\d{1,4}[)）])?(?:["”’'»》〉」』*]|&quot;)(?![A-Za-z])""")
-_BOOK_QUOTES = re.compile("《([^《》]{1,100})》")
+BOOK_QUOTES = re.compile("《([^《》]{1,100})》")
 _CONTRACTION = re.compile(r"['’]([A-Za-z]+)")
 _ADDRESS = re.compile(r"(?<=[A-Za-z0-9])@[\w-]{1,63}\.[a-z]{2}")
 
@@ -68,7 +68,7 @@ class Linker:
         # 《》 holds exactly one title, so a part of what it holds is no mention.
         enclosed = {
             token: (first, stop)
-            for quoted in _BOOK_QUOTES.finditer(passage.text)
+            for quoted in BOOK_QUOTES.finditer(passage.text)
             for first, stop in [(passage.token_after(quoted.start()), passage.token_after(quoted.end()))]
             for token in range(first, stop)
         }

@@ -86,7 +86,7 @@ class ClozeTask:
         graph, old = self.tokenizer.graph, start.model.entity_embeddings.weight
         specials = [start.tokenizer.pad_token_id, start.tokenizer.mask_token_id]
         copy_rows(self._embeddings, old, np.concatenate([start.nodes, specials]))
-        ends = np.concatenate([graph.edges[:, ::2], graph.edges[:, ::-2]])
+        ends = graph.both_ways()
         nodes, known = torch.from_numpy(ends[(start.nodes[ends] == UNMATCHED) @ [1, -1] == 1]).T
         places = nodes[:, None].expand(-1, old.shape[1])
         self._embeddings.scatter_reduce_(0, places, self._embeddings[known], "mean", include_self=False)
