@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from datasets import Dataset, DatasetDict, Features, List, Value
 
@@ -19,6 +19,7 @@ MOST_HELD_OUT = 1000
 # A word must be this widespread to be kept, so that a checkpoint holds no name or address from one chat.
 LEAST_DIALOGUES = 5
 
+Row = TypeVar("Row")
 Dialogue = dict[str, Any]
 """A row of `FEATURES`."""
 
@@ -63,7 +64,7 @@ def make_splits(splits: Mapping[str, Sequence[Dialogue]]) -> DatasetDict:
     )
 
 
-def hold_out_newest(dialogues: Sequence[Dialogue]) -> tuple[Sequence[Dialogue], Sequence[Dialogue]]:
+def hold_out_newest(dialogues: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
     """Split off the newest tenth: at least one dialogue, and at most `MOST_HELD_OUT`."""
     count = min(MOST_HELD_OUT, max(1, len(dialogues) // 10))
     return dialogues[:-count], dialogues[-count:]
@@ -95,6 +96,32 @@ def no_targets(corpus: Corpus, split: str) -> ValueError:
         f"{corpus.source or corpus.name}: there are no targets, since no assistant's reply in the {split} split names "
         "an item of the catalogue. Name items by title, by @id or in an `items` list, and check the roles."
     )
+
+
+def all_messages(split: Dataset) -> Any:
+    """The `messages` column as one Arrow array of lists."""
+    return split.with_format("arrow")[:]["messages"].combine_chunks()
+
+
+def has_targets(split: Dataset, first_message: bool) -> bool:
+    """Whether an assistant's message has labels. `first_message` says whether a dialogue's first one counts."""
+    batches = split.select_columns("messages").iter(batch_size=100)
+    rows = (row for batch in batches for messages in batch["messages"] for row in messages[not first_message :])
+    return any(row["role"] == "assistant" and row["labels"] for row in rows)
+
+
+def fingerprints(corpus: Corpus) -> dict[str, str]:
+    """A hash of all that is in each part of a corpus, under the part's name."""
+    graph = corpus.graph
+    parts = {
+        "catalogue": [ascii([(item.id, item.title, item.aliases, item.description) for item in corpus.catalogue])],
+        "graph": [ascii((graph.entities, graph.relations)), hashlib.sha256(graph.edges.tobytes()).hexdigest()],
+    }
+    for name, split in corpus.dialogues.items():
+        messages = all_messages(split)
+        columns = [messages.value_lengths(), *messages.flatten().flatten()]
+        parts[f"{name} split"] = [ascii(column.to_pylist()) for column in columns]
+    return {name: hashlib.sha256("".join(texts).encode()).hexdigest()[:16] for name, texts in parts.items()}
 
 
 def split_hash(split: Dataset) -> str:

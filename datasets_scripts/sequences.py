@@ -4,13 +4,15 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from datasets import Dataset, Features, List, Value
 
 from modeling_tscr import TSCRTokenizer
 from modeling_tscr.chat import Message
 from modeling_tscr.reader import Heard
 
-from .corpus import FEATURES, Turn, read_turns
+from .corpus import FEATURES, Turn, all_messages, iter_dialogues, read_turns
 
 Batch = dict[str, list[Any]]
 
@@ -60,29 +62,35 @@ def labelled_items(turns: Sequence[Turn], tokenizer: TSCRTokenizer) -> list[list
     return [tokenizer.item_nodes(dict.fromkeys(turn.labels or ())) for turn in turns]
 
 
-def with_labels(split: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
-    """The split with `labelled_items` as every message's labels, so that no later count has to link it again."""
-    if not split.with_format("arrow")[:]["messages"].combine_chunks().flatten().field("labels").null_count:
-        return split
-
-    def label(batch: Batch) -> Batch:
-        for messages in batch["messages"]:
-            for message, items in zip(messages, labelled_items(read_turns(messages), tokenizer), strict=True):
-                message["labels"] = [tokenizer.item_ids[item] for item in items]
-        return {column: batch[column] for column in FEATURES}
-
-    return map_to_sequences(split, label, "Finding items", FEATURES)
+def lacks_labels(split: Dataset) -> bool:
+    return bool(all_messages(split).flatten().field("labels").null_count)
 
 
-def map_to_sequences(
-    dataset: Dataset, function: Callable[[Batch], Batch], description: str, features: Features = SEQUENCE_FEATURES
-) -> Dataset:
+def find_labels(split: Dataset, tokenizer: TSCRTokenizer) -> list[list[str]]:
+    """The ids of `labelled_items` for all the split's messages, end to end."""
+    found = (items for turns in iter_dialogues(split) for items in labelled_items(turns, tokenizer))
+    return [[tokenizer.item_ids[item] for item in items] for items in found]
+
+
+def with_labels(split: Dataset, labels: list[list[str]]) -> Dataset:
+    """The split with what `find_labels` gave, so that no later count has to link it again."""
+    messages = all_messages(split)
+    rows = messages.flatten()
+    columns = {field.name: rows.field(field.name) for field in rows.type}
+    columns["labels"] = pa.array(labels, columns["labels"].type)
+    offsets = np.concatenate([[0], np.cumsum(messages.value_lengths())])
+    labelled = pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns.values(), names=columns))
+    table = pa.table({"id": split["id"][:], "messages": labelled}, FEATURES.arrow_schema)
+    return Dataset(table, fingerprint=uuid.uuid4().hex)
+
+
+def map_to_sequences(dataset: Dataset, function: Callable[[Batch], Batch], description: str) -> Dataset:
     """A batched `map` that stays out of the Datasets cache, which cannot tell when a linker or graph has changed."""
     return dataset.map(
         function,
         batched=True,
         remove_columns=dataset.column_names,
-        features=features,
+        features=SEQUENCE_FEATURES,
         keep_in_memory=True,
         load_from_cache_file=False,
         new_fingerprint=uuid.uuid4().hex,

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
+from modeling_tscr import TSCRTokenizer
+
 from .corpus import Corpus, iter_dialogues, no_targets, transcripts
 from .overlap import overlaps
 from .sequences import understood_turns
-from .vocabulary import fit_tokenizer
+from .vocabulary import fit_lexicon
 
 _EXAMPLES = 10
 # Of a larger corpus, evenly spread dialogues with about this many messages are linked.
@@ -29,7 +31,8 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
     said = {name: [text for texts in transcripts(x) for text in texts] for name, x in corpus.dialogues.items()}
     step = max(1, math.ceil(sum(map(len, said.values())) / _MOST_MESSAGES))
     sample = {name: split.select(range(0, len(split), step)) for name, split in corpus.dialogues.items()}
-    tokenizer = fit_tokenizer(replace(corpus, dialogues=sample), most_messages=_MESSAGES_FOR_ODDS)
+    lexicon = fit_lexicon(replace(corpus, dialogues=sample), most_messages=_MESSAGES_FOR_ODDS)
+    tokenizer = TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon)
     num_items = len(corpus.catalogue)
     nodes: Counter[int] = Counter()
     seen: Counter[str] = Counter()

@@ -17,10 +17,13 @@ from .title_use import learn_odds
 _LEAST_DESCRIPTIONS = 2
 
 
-def fit_tokenizer(
-    corpus: Corpus, max_length: int = 100, start: Lexicon | None = None, most_messages: int = 200_000
-) -> TSCRTokenizer:
-    """The tokenizer for a corpus. Only totals over its `train` split are kept.
+def fit_tokenizer(corpus: Corpus, max_length: int = 100) -> TSCRTokenizer:
+    """The tokenizer for a corpus."""
+    return TSCRTokenizer(corpus.catalogue, corpus.graph, fit_lexicon(corpus), model_max_length=max_length)
+
+
+def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int = 200_000) -> Lexicon:
+    """What a corpus teaches its tokenizer. Only totals over its `train` split are kept.
 
     Args:
         start: What another corpus has taught about words, to go on from.
@@ -36,13 +39,12 @@ def fit_tokenizer(
         texts, teaching = labelled_by_capitals(dialogues, linker, most_messages)
     newest = whole_dialogues(dialogues, texts[-most_messages:])
     mentions = Counter(node for text in texts for node in text.items)
-    lexicon = replace(
+    return replace(
         lexicon,
         synonyms=with_plain_attributes(corpus.graph, linker.names, lexicon.synonyms, newest),
         odds=learn_odds(teaching[-most_messages:], linker),
         popularity={item.id: mentions[node] for node, item in enumerate(corpus.catalogue) if node in mentions},
     )
-    return TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon, model_max_length=max_length)
 
 
 def _ordinary_words(dialogues: list[list[Turn]], catalogue: Catalogue) -> list[str]:

@@ -21,7 +21,8 @@ class TSCROutput(ModelOutput):
 
     Attributes:
         loss: The training loss, when labels are given.
-        logits: `(batch, items)` in the order of `tokenizer.item_ids`. With labels, a row for each mask.
+        logits: `(batch, items)` in the order of `tokenizer.item_ids`. With labels, a row for each mask,
+            or none in training mode.
     """
 
     loss: Tensor | None = None

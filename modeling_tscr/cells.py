@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from .evidence import spread
+from .evidence import ranges
 
 
 class Cells(NamedTuple):
@@ -61,8 +60,8 @@ def row_products(cells: Cells) -> Cells:
     Cells(rows=array([0, 1]), columns=array([1, 0]), values=array([1., 1.]))
     """
     rows, columns, values = cells = cells.where(np.argsort(cells.columns, kind="stable"))
-    starts, sizes = torch.from_numpy(np.searchsorted(columns, columns)), torch.from_numpy(cells.column_sizes())
-    left, right = (index.numpy() for index in spread(starts, sizes))
+    sizes = cells.column_sizes()
+    left, right = np.repeat(np.arange(len(sizes)), sizes), ranges(np.searchsorted(columns, columns), sizes)
     return summed(Cells(rows[left], rows[right], values[left] * values[right]).where(left != right))
 
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     # Transformers copies every file that an import line names, so this makes the pipeline travel with each save.
     from .pipeline_tscr import RecommendationPipeline  # noqa: F401
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TASK = "conversational-recommendation"
 
 
@@ -20,6 +20,7 @@ class TSCRConfig(PreTrainedConfig):
     Attributes:
         vocab_size: Items, other entities, padding and the mask, in that order.
         num_items: The first so many tokens are items, and only they are scored.
+        read_items, read_entities: Whether `TSCRModel` takes in the items of a chat, and its other entities.
         vocabulary_hash: That of the tokenizer which belongs with these weights.
         trained_on: Content hashes of the splits that the weights were fitted on.
     """
@@ -36,6 +37,8 @@ class TSCRConfig(PreTrainedConfig):
     max_position_embeddings: int = 100
     dropout: float | int = 0.1
     initializer_range: float = 0.02
+    read_items: bool = True
+    read_entities: bool = True
     vocabulary_hash: str = ""
     trained_on: list[str] | None = None
     format_version: int = FORMAT_VERSION

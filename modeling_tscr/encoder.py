@@ -5,6 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .devices import moved
+
 
 class Packing:
     """Lays the real tokens of a padded batch end to end.
@@ -14,14 +16,12 @@ class Packing:
     only to its own longest.
 
     Attributes:
-        tokens: `(tokens,)` where each real token is in the flattened batch.
         positions: `(tokens,)` how far each is from the end of its sequence.
         last: `(batch,)` each sequence's final token.
         masks: Each group's attention mask, which hides its padding.
     """
 
-    def __init__(self, attention_mask: Tensor) -> None:
-        real = attention_mask.cpu().numpy().astype(bool)
+    def __init__(self, real: np.ndarray, device: torch.device) -> None:
         lengths = real.sum(axis=1)
         if not lengths.all():
             raise ValueError("A row of the batch holds nothing but padding.")
@@ -29,9 +29,8 @@ class Packing:
         self.longest = int(lengths.max())
 
         def on_device(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(array).to(attention_mask.device)
+            return moved(array, device)
 
-        self.tokens = on_device(np.flatnonzero(real))
         self.positions = on_device(np.repeat(ends - 1, lengths) - np.arange(ends[-1]))
         self.last = on_device(ends - 1)
 
@@ -67,6 +66,17 @@ class Packing:
         )
 
 
+class Dropout(nn.Dropout):
+    """On a CPU, PyTorch's own draws 64 random bits for each value, and takes five times as long as this with 16."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not (self.training and self.p and values.is_cpu):
+            return super().forward(values)
+        draws = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        kept = draws[: values.numel()].float().ge_((self.p - 0.5) * 2**16).div_(1 - self.p)
+        return values * kept.view(values.shape).to(values.dtype)
+
+
 class EncoderLayer(nn.Module):
     """Self-attention, then the feed-forward network of Equation 3, each wrapped as in Equation 4."""
 
@@ -79,7 +89,7 @@ class EncoderLayer(nn.Module):
         self.expand = nn.Linear(hidden_size, intermediate_size)
         self.contract = nn.Linear(intermediate_size, hidden_size)
         self.output_norm = nn.LayerNorm(hidden_size)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, hidden: Tensor, packing: Packing, masks: list[Tensor], wanted: Tensor | None = None) -> Tensor:
         """`(tokens, hidden)` in and out. With `wanted`, only those tokens' outputs are computed."""

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .devices import moved, on_host
+
 # The figures that describe an item's popularity. The first is the log of how often assistants offer it.
 POPULARITY_FIGURES = 6
 # Those of an item that no dialogue names: two log counts, three trends, and that it is unseen.
@@ -36,15 +38,13 @@ class Entries(NamedTuple):
     strengths: Tensor
 
 
-def spread(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Ranges laid end to end: which range each index is from, and the index.
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Ranges laid end to end.
 
-    >>> spread(torch.tensor([5, 0, 2]), torch.tensor([2, 0, 1]))
-    (tensor([0, 0, 2]), tensor([5, 6, 2]))
+    >>> ranges(np.array([5, 0, 2]), np.array([2, 0, 1]))
+    array([5, 6, 2])
     """
-    owners = torch.repeat_interleave(counts)
-    shifts = (starts - counts.cumsum(0) + counts).index_select(0, owners)
-    return owners, torch.arange(len(owners), device=owners.device) + shifts
+    return np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
 
 
 class EvidenceTable(nn.Module):
@@ -71,6 +71,8 @@ class EvidenceTable(nn.Module):
         self.register_buffer("kinds", torch.zeros(num_entries, dtype=torch.uint8))
         self.register_buffer("strengths", torch.zeros(num_entries))
         self.register_buffer("popularity", torch.zeros(folds, num_items, POPULARITY_FIGURES))
+        # Training keeps a copy, so that the size of a lookup is known without asking the device.
+        self._host_starts: np.ndarray | None = None
 
     @classmethod
     def from_folds(
@@ -80,23 +82,33 @@ class EvidenceTable(nn.Module):
         starts, entries, done = [], [], 0
         for fold in folds:
             columns = [[*cells, np.full(len(cells[0]), kind)] for kind, cells in fold]
-            nodes, *rest = (np.concatenate(parts) for parts in zip([np.zeros(0, int)] * 4, *columns, strict=True))
+            nodes, *rest = (
+                np.concatenate([np.zeros(0), *(each[place] for each in columns)], dtype=dtype, casting="unsafe")
+                for place, dtype in enumerate((np.int32, np.int32, np.float32, np.uint8))
+            )
             order = np.argsort(nodes, kind="stable")
             entries.append([column[order] for column in rest])
             starts.append(done + np.searchsorted(nodes[order], np.arange(num_nodes + 1)))
             done += len(nodes)
-        table = cls(num_nodes, popularity.shape[1], done, len(starts))
-        items, strengths, kinds = (np.concatenate(column) for column in zip(*entries, strict=True))
-        arrays = {"starts": starts, "items": items, "kinds": kinds, "strengths": strengths, "popularity": popularity}
-        table.load_state_dict({name: torch.from_numpy(np.asarray(array)) for name, array in arrays.items()})
+        table = cls(num_nodes, popularity.shape[1], 0, len(starts))
+        table.items, table.strengths, table.kinds = (
+            torch.from_numpy(np.concatenate(x)) for x in zip(*entries, strict=True)
+        )
+        table.starts, table.popularity = torch.from_numpy(np.stack(starts)), torch.from_numpy(popularity).float()
+        table._host_starts = table.starts.numpy()
         return table
 
-    def lookup(self, folds: Tensor, nodes: Tensor) -> Entries:
-        first = self.starts[folds, nodes]
-        owners, entries = spread(first, self.starts[folds, nodes + 1] - first)
+    def lookup(self, folds: np.ndarray, nodes: np.ndarray) -> Entries:
+        starts = on_host(self.starts) if self._host_starts is None else self._host_starts
+        first = starts[folds, nodes]
+        counts = starts[folds, nodes + 1] - first
+        device, total = self.items.device, int(counts.sum())
+        owners = torch.repeat_interleave(moved(counts, device), output_size=total)
+        entries = moved(first - counts.cumsum() + counts, device).index_select(0, owners)
+        entries += torch.arange(total, device=device)
         return Entries(owners, *(x.index_select(0, entries) for x in (self.items, self.kinds, self.strengths)))
 
     def keep_first_fold(self) -> None:
-        size = int(self.starts[0, -1])
+        size, self._host_starts = int(self.starts[0, -1]), None
         self.starts, self.popularity = self.starts[:1].clone(), self.popularity[:1].clone()
         self.items, self.kinds, self.strengths = (x[:size].clone() for x in (self.items, self.kinds, self.strengths))

@@ -108,7 +108,8 @@ def _grow_plus(model: Any, tokenizer: Any, moved: np.ndarray) -> None:
         network.entity_rows = torch.from_numpy(entity_rows).to(network.entity_rows, copy=True)
         for name, added in {"features": features.columns, "weights": features.values, "starts": starts}.items():
             setattr(items, name, _joined(getattr(items, name), added))
-        items.text, items._transposed = _joined(items.text, text), None
+        items.text = _joined(items.text, text)
+        items.forget()
         ids = _padded(items.id_embeddings.weight, graph.num_items, 0.0)
         items.id_embeddings = nn.Embedding.from_pretrained(ids, freeze=False)
     model.evidence = _grown_evidence(model.evidence, tokenizer, moved).to(model.device)

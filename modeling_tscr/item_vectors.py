@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .configuration_plus import TSCRPlusConfig
+from .devices import moved, on_host
+from .evidence import ranges
 
 Bags = tuple[Tensor, Tensor, Tensor]
 """A sparse matrix as `embedding_bag` takes it: columns, where each row starts, and weights."""
@@ -52,16 +55,34 @@ class ItemVectors(nn.Module):
         self.register_buffer("weights", torch.zeros(config.num_features))
         self.register_buffer("text", torch.zeros(config.num_items, config.text_size))
         self._transposed: Bags | None = None
+        self._bounds: np.ndarray | None = None
 
-    def forward(self, embeddings: Tensor) -> Tensor:
-        bags = (self.features, self.starts, self.weights)
-        if torch.is_grad_enabled():
+    def forward(self, embeddings: Tensor, columns: np.ndarray | None = None) -> tuple[Tensor, Tensor]:
+        """The vectors and the `text` of the items in `columns`, or of all."""
+        bags, ids, text = (self.features, self.starts, self.weights), self.id_embeddings.weight[:], self.text
+        if columns is not None:
+            sampled = moved(columns, ids.device)
+            vectors, ids, text = _sum(embeddings, self._bags_of(columns)), self.id_embeddings(sampled), text[sampled]
+        elif torch.is_grad_enabled():
             vectors = _BagSum.apply(embeddings, bags, self._transpose(len(embeddings)))
         else:
             vectors = _sum(embeddings, bags)
-        keep = F.dropout(self.id_embeddings.weight.new_ones(len(vectors), 1), self.id_dropout, self.training)
-        vectors = torch.addcmul(vectors, keep, self.id_embeddings.weight)
-        return vectors if self.from_text is None else vectors + self.from_text(self.text)
+        keep = F.dropout(ids.new_ones(len(vectors), 1), self.id_dropout, self.training)
+        vectors = torch.addcmul(vectors, keep, ids)
+        return vectors if self.from_text is None else vectors + self.from_text(text), text
+
+    def forget(self) -> None:
+        """Drop what was worked out from the buffers, after a change to them."""
+        self._transposed, self._bounds = None, None
+
+    def _bags_of(self, items: np.ndarray) -> Bags:
+        if self._bounds is None:
+            self._bounds = np.append(on_host(self.starts), len(self.features))
+        sizes = self._bounds[items + 1] - self._bounds[items]
+        places, starts = (
+            moved(x, self.starts.device) for x in (ranges(self._bounds[items], sizes), sizes.cumsum() - sizes)
+        )
+        return self.features.index_select(0, places), starts, self.weights.index_select(0, places)
 
     def _transpose(self, rows: int) -> Bags:
         if self._transposed is None or self._transposed[0].device != self.features.device:

@@ -1,20 +1,23 @@
 """TSCRKG+: a Transformer over a chat's messages and mentions, which also weighs sparse neighbour evidence."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from transformers import AutoConfig, AutoModel
 
 from .base_model import TSCROutput, TSCRPreTrainedModel
 from .blend import CANDIDATES, Blend
-from .chat_encoder import ChatBatch
+from .chat_batch import ChatBatch
 from .configuration_plus import TSCRPlusConfig
-from .evidence import Evidence, EvidenceTable, spread
+from .devices import Array, moved, on_host
+from .evidence import Evidence, EvidenceTable
 from .network import Network
 from .scores import Found, Scores
 from .sentences import SentenceEncoder
-from .tokenization_plus import Kind
 
 
 class TSCRPlusModel(TSCRPreTrainedModel):
@@ -42,7 +45,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             network.adjust_start(module)
 
     def forward(
-        self, input_ids: Tensor, *, labels: Tensor | None = None, label_weights: Tensor | None = None, **inputs: Tensor
+        self, input_ids: Array, *, labels: Array | None = None, label_weights: Array | None = None, **inputs: Any
     ) -> TSCROutput:
         """Score the items for each query token; the tokenizer gives one for each chat.
 
@@ -53,9 +56,12 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         """
         members = self.score(input_ids, **inputs)
         if labels is not None:
+            queries, items = on_host(labels).T
+            items = np.searchsorted(inputs["columns"], items) if "columns" in inputs else items
+            cells = [moved(np.asarray(x), self.device) for x in (queries, items)]
             # Each network learns on its own, so that their errors differ.
-            losses = -torch.stack([scores.of(*labels.T) for scores in members]).mean(dim=0)
-            weights = torch.ones_like(losses) if label_weights is None else label_weights
+            losses = -torch.stack([scores.of(*cells) for scores in members]).mean(dim=0)
+            weights = torch.ones_like(losses) if label_weights is None else moved(label_weights, self.device)
             return TSCROutput(loss=(losses * weights).sum() / weights.sum())
         scores = Scores.mean(members)
         if self.blend is None:
@@ -65,29 +71,45 @@ class TSCRPlusModel(TSCRPreTrainedModel):
 
     def score(
         self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        token_type_ids: Tensor,
-        message_ids: Tensor,
-        word_counts: Tensor,
-        word_ids: Tensor,
-        sentence_ids: Tensor | None = None,
-        sentence_index: Tensor | None = None,
-        sentence_vectors: Tensor | None = None,
-        folds: Tensor | None = None,
+        input_ids: Array,
+        attention_mask: Array,
+        token_type_ids: Array,
+        message_ids: Array,
+        word_counts: Array,
+        word_ids: Array,
+        sentence_ids: Array | None = None,
+        sentence_index: Array | None = None,
+        sentence_vectors: Array | None = None,
+        folds: np.ndarray | None = None,
+        columns: np.ndarray | None = None,
+        column_offsets: np.ndarray | None = None,
     ) -> list[Scores]:
         """Run each network on the tokenizer's output.
 
         Args:
             sentence_vectors: `(messages, text_size)`, which training computes once and passes in place of the ids.
             folds: `(batch,)` the fold of the evidence for each row, in training.
+            columns: For a sampled softmax, the items to score, in order, with every label and mention among them.
+            column_offsets: What is added to the logit of each, to correct for the sampling.
         """
-        batch = ChatBatch(input_ids, attention_mask, token_type_ids, message_ids, word_counts, word_ids)
-        folds = torch.zeros_like(batch.queries) if folds is None else folds[batch.query_rows]
-        if self.sentences is not None and sentence_vectors is None:
-            sentence_vectors = self.sentences(sentence_ids)[sentence_index]
-        found = self._find_evidence(batch, folds)
-        return [network(batch, sentence_vectors, found, self.evidence.popularity, folds) for network in self.networks]
+        figures = self.evidence.popularity
+        device = figures.device
+        ids, real, types, messages, counts, words = map(
+            on_host, (input_ids, attention_mask, token_type_ids, message_ids, word_counts, word_ids)
+        )
+        batch = ChatBatch(ids, real, types, messages, counts, words, self.config.num_items, columns, device)
+        folds = np.zeros_like(batch.query_rows) if folds is None else folds[batch.query_rows]
+        sentences = None if sentence_vectors is None else moved(sentence_vectors, device)
+        if self.sentences is not None and sentence_ids is not None and sentence_index is not None:
+            sentences = self.sentences(moved(sentence_ids, device))[moved(sentence_index, device)]
+        found, in_fold = (
+            self._find_evidence(batch, folds, columns),
+            moved(np.eye(len(figures), dtype="f")[folds], device),
+        )
+        return [
+            network(batch, sentences, found, network.item_side(figures, columns, column_offsets), in_fold)  # type: ignore[operator]
+            for network in self.networks
+        ]
 
     def candidates(self, scores: Scores) -> tuple[Tensor, Tensor, Tensor]:
         """`(queries, items)` log-probabilities, the `(queries, candidates)` best items, and their blend features."""
@@ -106,8 +128,9 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         index = slots[cells] * len(Evidence) + kinds
         weighted, strengths = scores.weighted * ~disliked, strengths * ~disliked
         mentions = torch.bincount(scores.return_queries, minlength=rows).log1p()
-        similarities = [(left @ right.T).gather(1, candidates).float() for left, right in scores.similarities]
-        singles = [best, best[:, :1], mentions[:, None], *similarities, torch.zeros_like(best)][:5]
+        similarities = [_products(left, right, candidates).float() for left, right in scores.similarities]
+        of_text = similarities[1] if len(similarities) > 1 else torch.zeros_like(best)
+        singles = [best, best[:, :1], mentions[:, None], similarities[0], of_text]
         features = [
             torch.stack(torch.broadcast_tensors(*singles), dim=2),
             gathered(slots[scores.return_cells], torch.ones_like(scores.return_odds), 1, "sum"),
@@ -119,22 +142,27 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         return logits, candidates, torch.cat(features, dim=2)
 
     def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
-        nodes = torch.tensor(sources, dtype=torch.int64, device=self.device)
-        owners, found, kinds, strengths = self.evidence.lookup(torch.zeros_like(nodes), nodes)
+        nodes = np.array(sources, np.int64)
+        owners, found, kinds, strengths = (x.cpu() for x in self.evidence.lookup(np.zeros_like(nodes), nodes))
         kept = (kinds == Evidence.LIFT) & torch.isin(found, found.new_tensor(items))
         order = strengths[kept].argsort(stable=True)
-        return dict(zip(found[kept][order].tolist(), nodes[owners[kept][order]].tolist(), strict=True))
+        return dict(zip(found[kept][order].tolist(), nodes[owners[kept][order].numpy()].tolist(), strict=True))
 
-    def _find_evidence(self, batch: ChatBatch, folds: Tensor) -> Found:
+    def _find_evidence(self, batch: ChatBatch, folds: np.ndarray, columns: np.ndarray | None) -> Found:
         """Look up each mention by its node, and each message by its words."""
-        counts, disliked = batch.word_counts, batch.of_sources(batch.kinds) == Kind.DISLIKE
-        heard = counts * (batch.kinds == Kind.MESSAGE)
-        pairs, words = spread(batch.of_sources(counts.cumsum(0) - counts), batch.of_sources(heard))
-        pairs = torch.cat([torch.arange(len(disliked), device=pairs.device), pairs])
-        nodes = torch.cat(
-            [batch.of_sources(batch.nodes), self.config.vocab_size + batch.word_ids.index_select(0, words)]
-        )
-        owners, items, kinds, strengths = self.evidence.lookup(folds[batch.pair_query].index_select(0, pairs), nodes)
-        pairs = pairs.index_select(0, owners)
-        cells = (batch.pair_query * self.config.num_items).index_select(0, pairs) + items
-        return Found(pairs, cells, kinds, strengths, disliked.index_select(0, pairs))
+        pairs, queries, rows = batch.lookups(first_word=self.config.vocab_size)
+        owners, items, kinds, strengths = self.evidence.lookup(folds[queries], rows)
+        width = self.config.num_items
+        if columns is not None:
+            places = np.full(width, -1)
+            places[columns], width = np.arange(len(columns)), len(columns)
+            items = moved(places, items.device).index_select(0, items)
+            items, strengths = items.clamp(min=0), strengths * (items >= 0)
+        pair_of_entry = moved(pairs, items.device).index_select(0, owners)
+        cells = (batch.pair_query * width).index_select(0, pair_of_entry) + items
+        return Found(pair_of_entry, cells, kinds, strengths, batch.pair_disliked.index_select(0, pair_of_entry))
+
+
+def _products(queries: Tensor, items: Tensor, candidates: Tensor) -> Tensor:
+    """`(queries, candidates)`."""
+    return F.embedding(candidates, items).bmm(queries[:, :, None].to(items.dtype)).squeeze(2)

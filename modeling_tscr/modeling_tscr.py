@@ -4,14 +4,17 @@ Equation numbers are those of Zou, Sun, Long and Kanoulas (TOIS 2024). TSCRKG is
 seeded and trained differently.
 """
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn import functional as F
 from transformers import initialization as init
 
-from .base_model import TSCROutput, TSCRPreTrainedModel, with_spare_rows
+from .base_model import TSCROutput, TSCRPreTrainedModel
 from .configuration_tscr import TSCRConfig
-from .encoder import EncoderLayer, Packing
+from .devices import Array, moved, on_host
+from .encoder import Dropout, EncoderLayer, Packing
+from .softmax_loss import softmax_loss
 
 IGNORED = -100
 
@@ -26,7 +29,7 @@ class TSCRModel(TSCRPreTrainedModel):
         super().__init__(config)
         self.entity_embeddings = nn.Embedding(config.vocab_size, config.hidden_size)
         self.position_embeddings = nn.Embedding(config.max_position_embeddings, config.hidden_size)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(
             EncoderLayer(config.hidden_size, config.num_attention_heads, config.intermediate_size, config.dropout)
             for _ in range(config.num_hidden_layers)
@@ -44,7 +47,12 @@ class TSCRModel(TSCRPreTrainedModel):
             init.normal_(self.head.weight, std=self.config.hidden_size**-0.5)
 
     def forward(
-        self, input_ids: Tensor, attention_mask: Tensor | None = None, labels: Tensor | None = None
+        self,
+        input_ids: Array,
+        attention_mask: Array | None = None,
+        labels: Array | None = None,
+        columns: np.ndarray | None = None,
+        column_offsets: np.ndarray | None = None,
     ) -> TSCROutput:
         """Score the items.
 
@@ -53,8 +61,12 @@ class TSCRModel(TSCRPreTrainedModel):
             attention_mask: `(batch, length)`, 0 on padding. Taken from `input_ids` when left out.
             labels: `(batch, length)`: the item behind each mask, and -100 elsewhere. Without labels, each
                 sequence's final token is scored, which is where the tokenizer puts the mask.
+            columns: For a sampled softmax, the items to score, in order, with every label among them.
+            column_offsets: What is added to the logit of each, to correct for the sampling.
         """
-        packing = Packing(input_ids != self.config.vocab_size - 2 if attention_mask is None else attention_mask)
+        input_ids, device = on_host(input_ids), self.item_bias.device
+        read = self._read(input_ids, attention_mask)
+        packing = Packing(read, device)
         if packing.longest > self.config.max_position_embeddings:
             raise ValueError(
                 f"A sequence has {packing.longest} tokens, and this model takes "
@@ -62,12 +74,13 @@ class TSCRModel(TSCRPreTrainedModel):
             )
         wanted, targets = packing.last, None
         if labels is not None:
-            labels = labels.flatten()[packing.tokens]
-            wanted = (labels != IGNORED).nonzero().squeeze(1)
-            targets = labels[wanted]
+            labels = on_host(labels)[read]
+            places = np.flatnonzero(labels != IGNORED)
+            wanted = moved(places, device)
+            targets = moved(labels[places] if columns is None else np.searchsorted(columns, labels[places]), device)
 
         # Equation 1. Positions count back from the end, so the newest mention always has the same one.
-        hidden = self.entity_embeddings(input_ids.flatten()[packing.tokens])
+        hidden = self.entity_embeddings(moved(input_ids[read], device))
         hidden = self.dropout(hidden + self.position_embeddings(packing.positions))
         # A CPU compiles a bfloat16 kernel for each new shape, which costs more than it saves on these small layers.
         with torch.autocast("cpu", enabled=False):
@@ -76,10 +89,22 @@ class TSCRModel(TSCRPreTrainedModel):
             hidden = F.gelu(self.head(hidden))
 
         # The head's second layer is the items' own embeddings. Leaving the other entities out is the paper's -inf.
-        items = self.entity_embeddings.weight[: self.config.num_items]
-        if targets is None:
-            return TSCROutput(logits=F.linear(hidden, items, self.item_bias))
-        logits = F.linear(with_spare_rows(hidden), items, self.item_bias)
-        log_likelihoods = logits.log_softmax(dim=1).gather(1, targets[:, None])
-        loss = -log_likelihoods.float().mean()  # Equation 5
-        return TSCROutput(loss=loss, logits=logits[: len(targets)])
+        items, bias = self.entity_embeddings.weight[: self.config.num_items], self.item_bias[:]
+        if columns is not None and column_offsets is not None:
+            sampled = moved(columns, device)
+            items, bias = self.entity_embeddings(sampled), bias.index_select(0, sampled) + moved(column_offsets, device)
+        loss = None if targets is None else softmax_loss(hidden, items, bias, targets)  # Equation 5
+        if loss is not None and self.training:
+            return TSCROutput(loss=loss)
+        return TSCROutput(loss=loss, logits=F.linear(hidden, items).add_(bias))
+
+    def _read(self, input_ids: np.ndarray, attention_mask: Array | None) -> np.ndarray:
+        """`(batch, length)`: which tokens the model takes in."""
+        config = self.config
+        padding = config.vocab_size - 2
+        read = input_ids != padding if attention_mask is None else on_host(attention_mask).astype(bool)
+        if not config.read_items:
+            read = read & (input_ids >= config.num_items)
+        if not config.read_entities:
+            read = read & ((input_ids < config.num_items) | (input_ids > padding))
+        return read

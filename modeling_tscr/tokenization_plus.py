@@ -1,6 +1,6 @@
 """The tokenizer of TSCRKG+, which keeps a chat's words, speakers and dislikes beside its entities."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from itertools import chain, pairwise, starmap
@@ -16,6 +16,7 @@ from .reader import Heard, Understanding
 from .tokenization_tscr import TSCRTokenizer
 from .words import WORD, fold
 
+TOKEN_COLUMNS = ("input_ids", "token_type_ids", "message_ids", "word_counts")
 _MOST_WORDS = 200
 _WORDS_BEFORE, _WORDS_AFTER = 4, 3
 _SENTENCE_CHARACTERS = 1000
@@ -128,26 +129,23 @@ class TSCRPlusTokenizer(TSCRTokenizer):
             spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
             tokens = self.tokens((message.role for message, _ in spoken), starmap(read, spoken))
             rows.append([*tokens, self.query(len(spoken))][-(max_length or 0) :])
-        arrays = self.collate(rows, min_width)
+        arrays = self.padded(flattened(rows), min_width)
         if self.sentence_tokenizer:
             distinct: dict[str, int] = {}
-            index = [distinct.setdefault(sentence, len(distinct)) for sentence in sentences_of(rows)]
+            sentences = (token.sentence for row in rows for token in row if token.type // 2 == Kind.MESSAGE)
+            index = [distinct.setdefault(sentence, len(distinct)) for sentence in sentences]
             arrays |= {"sentence_index": np.array(index, dtype=np.int64), "sentence_ids": self.spell(list(distinct))}
         return understood, arrays
 
-    def collate(self, rows: Sequence[Sequence[Token]], min_width: int = 0) -> dict[str, np.ndarray]:
-        """`(batch, length)` arrays, padded on the left, and `word_ids`: all the tokens' words end to end."""
-        arrays = self.stack([[token.node for token in row] for row in rows], min_width)
-        tokens = list(chain.from_iterable(rows))
-        columns = {
-            "token_type_ids": [token.type for token in tokens],
-            "message_ids": [token.message for token in tokens],
-            "word_counts": [len(token.words) for token in tokens],
-        }
-        for name, values in columns.items():
-            arrays[name] = np.zeros_like(arrays["input_ids"])
-            arrays[name][arrays["attention_mask"] == 1] = values
-        return arrays | {"word_ids": np.fromiter(chain.from_iterable(token.words for token in tokens), np.int64)}
+    def padded(self, columns: Mapping[str, np.ndarray], min_width: int = 0) -> dict[str, np.ndarray]:
+        """What `flattened` gave, as `(batch, length)` arrays padded on the left. `word_ids` stays as it is."""
+        lengths = columns["lengths"]
+        real = np.arange(max(min_width, lengths.max()))[::-1] < lengths[:, None]
+        arrays = {"attention_mask": real.astype(np.int64), "word_ids": columns["word_ids"]}
+        for name in TOKEN_COLUMNS:
+            arrays[name] = np.full(real.shape, self.pad_token_id if name == "input_ids" else 0, np.int64)
+            arrays[name][real] = columns[name]
+        return {"input_ids": arrays["input_ids"]} | arrays
 
     def spell(self, sentences: list[str]) -> np.ndarray:
         """`(sentences, pieces)` token ids for the sentence encoder, padded on the right with -1."""
@@ -169,6 +167,11 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         return [*super()._identity(), *self.word_index]
 
 
-def sentences_of(rows: Iterable[Sequence[Token]]) -> list[str]:
-    """The text of each message token, row by row."""
-    return [token.sentence for row in rows for token in row if token.type // 2 == Kind.MESSAGE]
+def flattened(rows: Sequence[Sequence[Token]]) -> dict[str, np.ndarray]:
+    """The `TOKEN_COLUMNS` and `word_ids` of all the tokens end to end, and the rows' `lengths`."""
+    tokens = list(chain.from_iterable(rows))
+    table = np.array([(*token[:3], len(token.words)) for token in tokens], np.int64).reshape(-1, len(TOKEN_COLUMNS))
+    return dict(zip(TOKEN_COLUMNS, table.T, strict=True)) | {
+        "word_ids": np.fromiter(chain.from_iterable(token.words for token in tokens), np.int64),
+        "lengths": np.array(list(map(len, rows)), np.int64),
+    }

@@ -55,11 +55,15 @@ class TSCRTokenizer(PreTrainedTokenizer):
         self.catalogue, self.graph, self.lexicon = catalogue, graph, lexicon
         self.item_ids = [item.id for item in catalogue]
         self.node_names = [*(item.title for item in catalogue), *graph.entities]
-        self.reader = Reader(catalogue, graph, lexicon)
         self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in graph.entities)]
         self._tokens += ["[PAD]", "[MASK]"]
         self._vocab = {token: index for index, token in enumerate(self._tokens)}
         super().__init__(**{"model_max_length": 100} | kwargs | {"pad_token": "[PAD]", "mask_token": "[MASK]"})
+
+    @cached_property
+    def reader(self) -> Reader:
+        """Built on first use, since training from a warm cache starts without it."""
+        return Reader(self.catalogue, self.graph, self.lexicon)
 
     def __call__(
         self,

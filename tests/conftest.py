@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import huggingface_hub.utils._cache_assets
 import pooch
 import pytest
 import torch
@@ -34,6 +35,13 @@ def downloads_stay_on_loopback(monkeypatch):
         return fetch(self, url, *arguments)
 
     monkeypatch.setattr(pooch.HTTPDownloader, "__call__", checked)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_default_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(huggingface_hub.utils._cache_assets, "HF_ASSETS_CACHE", str(tmp_path_factory.mktemp("assets")))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ def train(
     init_from: str | Path | None = None,
     output_dir: str | Path | None = None,
     overwrite: bool = False,
+    resume: bool = False,
     cache_dir: str | Path | None = None,
     seed: int = 0,
     **settings: Any,
@@ -35,7 +36,8 @@ def train(
         items: `id`, `title`, and any other columns.
         graph: `head`, `relation`, `tail`.
         roles: Your names for the speakers, as in `{"customer": "user", "agent": "assistant"}`.
-        output_dir: Where to save the checkpoint. Without it, nothing is saved.
+        output_dir: Where to save the checkpoint. Without it, none is saved.
+        resume: Go on with the run in `output_dir`.
         settings: Each replaces the recipe's, as in `max_epochs=5`.
     """
     progress_on_stderr()
@@ -45,16 +47,18 @@ def train(
 
     from datasets_scripts import corpus_of
 
-    from .checkpoint import check_output_dir
     from .hardware import start_accelerator
+    from .output import Output
     from .training import run_training
 
-    folder = None if output_dir is None else Path(output_dir).expanduser()
-    if folder:
-        check_output_dir(folder, overwrite)
+    output = None if output_dir is None else Output(Path(output_dir).expanduser(), overwrite, resume)
+    if output:
+        output.check()
+    elif resume:
+        raise ValueError("To resume a run, pass its output_dir.")
     corpus = corpus_of(dialogues, items, graph, roles)
     accelerator = start_accelerator(torch.get_num_threads())
-    recommend = run_training(corpus, chosen, folder, accelerator, seed, cache_dir, old)
+    recommend = run_training(corpus, chosen, output, accelerator, seed, cache_dir, old)
     if accelerator.is_main_process:
         show(format_results(recommend.run["results"]))
     return recommend

@@ -1,6 +1,6 @@
 """The scores that a model has to beat before it has learned anything."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from datasets import Dataset
@@ -9,9 +9,10 @@ from scipy import sparse
 from datasets_scripts.corpus import iter_dialogues
 from datasets_scripts.sequences import labelled_items
 from modeling_tscr import TSCRTokenizer
-from modeling_tscr.cells import incidence
 
+from .co_mention import ones_at
 from .protocols import Case
+from .ranking import Scorer
 
 _CASES_AT_ONCE = 128
 # Small enough to do no more than order the items that a baseline leaves tied.
@@ -38,10 +39,10 @@ class Baselines:
         self.offered = np.bincount(items[offers == 1], minlength=graph.num_items)
         self.total = np.bincount(items, minlength=graph.num_items)
         self._ties = _TIE_BREAK * self.offered / max(1, self.offered.max())
-        self._dialogues = _ones(np.stack([rows, items], axis=1), (rows.max(initial=0) + 1, graph.num_items))
+        self._dialogues = ones_at(np.stack([rows, items], axis=1), (rows.max(initial=0) + 1, graph.num_items))
         ends = graph.item_facts()[:, ::2]
-        self._attributes = _ones(np.sort(ends)[:, ::-1], (graph.num_nodes, graph.num_items))
-        self.by_name: dict[str, Callable[[Sequence[Case]], Iterator[np.ndarray]]] = {
+        self._attributes = ones_at(np.sort(ends)[:, ::-1], (graph.num_nodes, graph.num_items))
+        self.by_name: dict[str, Scorer] = {
             "popularity": self.popularity,
             "co-mention": self.co_mention,
             "attributes": self.attributes,
@@ -75,9 +76,4 @@ class Baselines:
 def _chunks(nodes: list[tuple[int, ...]], width: int) -> Iterator[sparse.csr_array]:
     for start in range(0, len(nodes), _CASES_AT_ONCE):
         chunk = nodes[start : start + _CASES_AT_ONCE]
-        yield _ones([(row, node) for row, some in enumerate(chunk) for node in some], (len(chunk), width))
-
-
-def _ones(cells: Iterable[tuple[int, int]] | np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    rows, columns, ones = incidence(cells)
-    return sparse.csr_array((ones, (rows, columns)), shape=shape)
+        yield ones_at([(row, node) for row, some in enumerate(chunk) for node in some], (len(chunk), width))

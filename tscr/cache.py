@@ -1,14 +1,79 @@
-"""Writes cache entries so that no reader ever sees half of one."""
+"""Keeps what is slow to prepare, under a name made of all that it depends on."""
 
-import tempfile
+import hashlib
+import json
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from safetensors.torch import save_file
-from torch import Tensor
+from filelock import FileLock
+
+from .storage import Arrays, load, packed, store, unpacked
+
+logger = logging.getLogger(__name__)
+
+_MOST_BYTES = 4_000_000_000
+_PACKAGES = ("modeling_tscr", "datasets_scripts", "tscr")
 
 
-def store(file: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        save_file(tensors, Path(scratch, file.name), metadata)
-        Path(scratch, file.name).replace(file)
+@dataclass(frozen=True)
+class Cache:
+    """A folder of entries. `key` stands for the data that all of them come from."""
+
+    folder: Path
+    key: str
+
+    def arrays(self, name: str, make: Callable[[], Arrays], *settings: Any) -> Arrays:
+        """What `make` gives. While one process makes an entry, any other that wants it waits."""
+        file = self.folder / f"{name}-{digest([self.key, _code(), settings])}.safetensors"
+        with ExitStack() as held:
+            with suppress(OSError):
+                self.folder.mkdir(parents=True, exist_ok=True)
+                held.enter_context(FileLock(file.with_suffix(".lock")))
+            if (arrays := load(file)) is not None:
+                with suppress(OSError):
+                    file.touch()
+                return arrays
+            logger.info("Preparing the %s", name.replace("-", " "))
+            arrays = make()
+            try:
+                store(file, arrays)
+                self._shrink()
+            except OSError as error:
+                logger.info("%s cannot be written (%s), so this is not cached.", self.folder, error.strerror)
+            return arrays
+
+    def value(self, name: str, make: Callable[[], Any], *settings: Any) -> Any:
+        """The same for a JSON value."""
+        return unpacked(self.arrays(name, lambda: {"value": packed(make())}, *settings)["value"])
+
+    def _shrink(self) -> None:
+        """Past `_MOST_BYTES`, delete the entries that have gone unused for longest."""
+        entries = sorted(((file.stat(), file) for file in self.folder.glob("*.safetensors")), key=_newest_first)
+        total = 0
+        for status, file in entries:
+            total += status.st_size
+            if total > _MOST_BYTES:
+                file.unlink(missing_ok=True)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
+def _newest_first(entry: Any) -> float:
+    return -entry[0].st_mtime
+
+
+@cache
+def _code() -> str:
+    """Stands for the installed code and word lists, so that no entry outlives a change to them."""
+    root, found = Path(__file__).parents[1], hashlib.sha256()
+    for file in sorted(file for name in _PACKAGES for file in (root / name).rglob("*")):
+        if file.suffix in (".py", ".json", ".toml", ".txt", ".tsv"):
+            found.update(file.read_bytes())
+    return found.hexdigest()

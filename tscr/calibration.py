@@ -8,7 +8,7 @@ import torch
 
 from modeling_tscr import TSCRPlusModel
 
-from .task import Samples, as_tensors
+from .task import Samples
 
 _WEIGHTS = ("trust", "direct_prior.weight", "encoder.pair_output.bias")
 _STEPS = 60
@@ -25,7 +25,7 @@ def calibrate(model: TSCRPlusModel, samples: Samples, seed: int) -> None:
     order = np.random.default_rng(seed)
     for _ in range(_STEPS):
         rows = order.choice(len(samples), min(_BATCH, len(samples)), replace=False)
-        model(**as_tensors(samples[rows.tolist()], model.device)).loss.backward()
+        model(**samples.batch(rows, order)).loss.backward()
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()

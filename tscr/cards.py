@@ -9,10 +9,11 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from modeling_tscr import TASK, TSCRTokenizer
 
+from .markdown import as_text
+
 _TEMPLATE = Path(__file__).parents[1] / "model_cards" / "template.md"
 _METRICS = ("recall@1", "recall@10", "recall@50", "mrr")
 _CHECKPOINT_LINE = re.compile(r'^checkpoint = ".*"', re.MULTILINE)
-_MARKUP = re.compile(r"([\\`*_\[\]<>|#&!~${}@:])")
 
 
 def write_card(tokenizer: TSCRTokenizer, run: dict[str, Any], checkpoint: str) -> str:
@@ -53,12 +54,12 @@ def write_card(tokenizer: TSCRTokenizer, run: dict[str, Any], checkpoint: str) -
             eval_results=metadata or None,
         ),
         template_path=str(_TEMPLATE),
-        name=_as_text(name),
+        name=as_text(name),
         items=f"{len(tokenizer.catalogue):,}",
         checkpoint=_literal(checkpoint),
         sentence=_literal(f"I loved {favourite.title}"),
-        credits=map(_as_text, credits),
-        note=_as_text(run.get("note", "")),
+        credits=map(as_text, credits),
+        note=as_text(run.get("note", "")),
         seed=run.get("seed"),
         epochs=run.get("epochs"),
         settings="\n".join(f"{setting} = {_literal(value)}" for setting, value in settings.items()),
@@ -74,7 +75,3 @@ def pointed_at(card: str, checkpoint: str) -> str:
 
 def _literal(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def _as_text(text: str) -> str:
-    return _MARKUP.sub(lambda mark: ":" if mark[0] == ":" and text[mark.end() :][:1] == " " else f"\\{mark[0]}", text)

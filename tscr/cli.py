@@ -19,10 +19,14 @@ from .reports import (
     format_summary,
     printable,
     progress_on_stderr,
+    quieten_loading,
     show,
 )
 
-_EXTRAS = dict.fromkeys(("accelerate", "datasets", "joblib", "pooch", "scipy", "torch_geometric"), "train")
+_EXTRAS = dict.fromkeys(
+    ("accelerate", "datasets", "joblib", "matplotlib", "pooch", "psutil", "pyarrow", "scipy", "torch_geometric"),
+    "train",
+)
 _EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
 _SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
     f"settings of the {model} model": fields(recipe)[len(fields(Recipe)) :] for model, recipe in MODELS.items()
@@ -56,26 +60,35 @@ def _train(args: argparse.Namespace) -> str:
     if args.push_to_hub != bool(args.hub_model_id) or (args.private and not args.push_to_hub):
         raise ValueError("To upload the checkpoint, pass both --push_to_hub and --hub_model_id org/name.")
     if args.init_from:
-        _quieten_loading()
+        quieten_loading()
     recipe, old = choose_recipe(args.recipe, args.init_from, {name: x for name, x in given.items() if x is not None})
 
-    from .checkpoint import check_output_dir
-    from .hardware import start_accelerator
-    from .hub import open_repository, publish
-    from .training import run_training
-
-    _quieten_loading()
-    accelerator = start_accelerator(args.threads)
     name = args.dataset or (args.data_dir.resolve().name if args.data_dir else "sample")
     output_dir = args.output_dir or Path(
         "runs", f"{Path(args.recipe or ('continued' if old else DEFAULT_RECIPE)).stem}-{name}"
     )
-    check_output_dir(output_dir, args.overwrite)
+
+    from .output import Output
+
+    output = Output(output_dir, args.overwrite, args.resume)
+    output.check()
+
+    from .hardware import start_accelerator
+    from .hub import open_repository, publish
+    from .training import run_training
+
+    quieten_loading()
+    accelerator = start_accelerator(args.threads)
     with accelerator.main_process_first():
         corpus = _corpus(args)
     pushes = args.push_to_hub and accelerator.is_main_process
     repo_id = open_repository(args.hub_model_id, args.private) if pushes else ""
-    run = run_training(corpus, recipe, output_dir, accelerator, args.seed, args.cache_dir, old).run
+    try:
+        run = run_training(corpus, recipe, output, accelerator, args.seed, args.cache_dir, old).run
+    except (KeyboardInterrupt, OSError):
+        if output.unfinished and accelerator.is_main_process:
+            print("\nThe run is saved up to its last whole epoch. Add --resume to go on.", file=sys.stderr)
+        raise
     accelerator.end_training()
     if not accelerator.is_main_process:
         return ""
@@ -84,14 +97,38 @@ def _train(args: argparse.Namespace) -> str:
 
 
 def _evaluate(args: argparse.Namespace) -> str:
-    from .evaluation import evaluate_split
+    if args.cases == bool(args.checkpoint or args.rankings) or (args.against and not args.checkpoint):
+        raise ValueError(
+            "Pass a CHECKPOINT, --rankings FILE or both, or else --cases alone. --against needs a CHECKPOINT."
+        )
 
-    recommend = _load(args.checkpoint)
+    from .evaluation import check_fit, evaluate_systems, model_scorer, split_cases
+    from .preparation import linked
+    from .rankings import case_lines, read_rankings
+
+    models = {name: _load(each) for name, each in (("model", args.checkpoint), ("other", args.against)) if each}
     corpus = _corpus(args)
-    results = evaluate_split(recommend, corpus, args.split, [args.protocol], args.against and _load(args.against))
-    if not results:
-        raise ValueError(f"The {args.split} split of {corpus.name} has no targets under the {args.protocol} protocol.")
-    return json.dumps(results[0]) if args.json else format_results(results)
+    for recommend in models.values():
+        check_fit(recommend, corpus, args.split)
+    tokenizer = models["model"].tokenizer if models else linked(corpus, args.cache_dir)[1]
+    cases = split_cases(corpus, args.split, args.protocol, tokenizer)
+    if args.cases:
+        return "\n".join(case_lines(cases, corpus.dialogues[args.split]))
+    systems = {name: model_scorer(recommend, tokenizer) for name, recommend in models.items()}
+    if args.rankings:
+        systems["rankings"] = read_rankings(args.rankings, cases, corpus.dialogues[args.split], tokenizer)
+    result = evaluate_systems(systems, corpus, args.split, args.protocol, cases, tokenizer)
+    return json.dumps(result) if args.json else format_results([result], with_bands=True)
+
+
+def _reproduce(args: argparse.Namespace) -> str:
+    from .study import reproduce
+
+    quieten_loading()
+    corpus = _corpus(args)
+    folder = args.output_dir or Path("runs", f"{'quick-' * args.quick}study-{corpus.name}")
+    report = reproduce(corpus, folder, args.cache_dir, args.quick, args.text, args.workers, args.estimate)
+    return f"Report: {report}" if report else ""
 
 
 def _check_data(args: argparse.Namespace) -> str:
@@ -130,7 +167,7 @@ def _publish(args: argparse.Namespace) -> str:
 
     if bool(args.repo_id) == bool(args.hub_model_id):
         raise ValueError("Name the repository once: tscr publish CHECKPOINT org/name")
-    _quieten_loading()
+    quieten_loading()
     return f"Published: {publish(args.checkpoint, args.repo_id or args.hub_model_id, args.private)}"
 
 
@@ -143,15 +180,8 @@ def _corpus(args: argparse.Namespace, unknown: Counter[str] | None = None) -> An
 def _load(checkpoint: str) -> Any:
     from .checkpoint import load_pipeline
 
-    _quieten_loading()
+    quieten_loading()
     return load_pipeline(checkpoint)
-
-
-def _quieten_loading() -> None:
-    """A checkpoint loads and saves in a blink, so Transformers' progress bars are only noise."""
-    from transformers.utils.logging import set_tqdm_hook
-
-    set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -180,6 +210,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--init_from", metavar="CHECKPOINT", help="start from this checkpoint, and take its sizes")
     train.add_argument("--output_dir", type=Path, help="where the checkpoint goes (default: runs/RECIPE-DATASET)")
     train.add_argument("--overwrite", action="store_true", help="write into an output folder that is not empty")
+    train.add_argument("--resume", action="store_true", help="go on with the run in the output folder, if there is one")
     train.add_argument("--push_to_hub", action="store_true", help="upload the checkpoint to --hub_model_id")
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--threads", type=int, help="threads for each process (default: all the cores)")
@@ -190,12 +221,23 @@ def _parser() -> argparse.ArgumentParser:
             group.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
 
     evaluate = commands.add_parser(
-        "evaluate", parents=[trained, data, as_json], help="score a checkpoint beside the baselines"
+        "evaluate", parents=[data, as_json], help="score a checkpoint, or ranked lists, beside the baselines"
     )
     evaluate.set_defaults(run=_evaluate)
+    evaluate.add_argument("checkpoint", nargs="?", help="a folder, or org/name on the Hub")
+    evaluate.add_argument("--rankings", type=Path, metavar="FILE", help="another system's ranked lists, as JSON lines")
+    evaluate.add_argument("--cases", action="store_true", help="print the contexts that such a file must answer")
     evaluate.add_argument("--protocol", choices=PROTOCOLS, default="standard")
     evaluate.add_argument("--against", metavar="CHECKPOINT", help="test the gap to this one too, shown as `other`")
     evaluate.add_argument("--split", choices=("validation", "test"), default="test")
+
+    study = commands.add_parser("reproduce", parents=[data], help="run the paper's whole study, and write a report")
+    study.set_defaults(run=_reproduce)
+    study.add_argument("--output_dir", type=Path, help="for the report and the runs (default: runs/study-DATASET)")
+    study.add_argument("--quick", action="store_true", help="one seed and one epoch, to check that all of it works")
+    study.add_argument("--text", action="store_true", help="add tscrkg-plus-text, which downloads a sentence encoder")
+    study.add_argument("--workers", type=int, help="runs at a time (default: as the cores and the memory allow)")
+    study.add_argument("--estimate", action="store_true", help="stop after estimating the time")
 
     check = commands.add_parser("check-data", parents=[data, as_json], help="show what is understood of a corpus")
     check.set_defaults(run=_check_data)

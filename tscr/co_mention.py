@@ -1,9 +1,11 @@
 """Counts which items go with which nodes, so that no node's items are those of a single dialogue."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
 
-from modeling_tscr.cells import Cells, strongest
+from modeling_tscr.cells import Cells, incidence, strongest
 from modeling_tscr.evidence import SCALE, Evidence
 
 _LEAST_DIALOGUES = 2
@@ -35,6 +37,11 @@ def co_mention(sources: sparse.csr_array, items: sparse.csr_array, rare_pairs: b
         Evidence.LIFT: strongest(lift.where((counts >= _LEAST_DIALOGUES) & ~alone[rows]), _CO_MENTIONS),
         Evidence.CHANCE: strongest(Cells(rows, columns, SCALE * counts / (of_source + _SHRINKAGE)), _CO_MENTIONS),
     }
+
+
+def ones_at(cells: Iterable[tuple[int, int]] | np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    rows, columns, ones = incidence(cells)
+    return sparse.csr_array((ones, (rows, columns)), shape=shape)
 
 
 def _pairing(items: sparse.csr_array) -> sparse.csr_array:

@@ -1,6 +1,7 @@
 """Counts the neighbour evidence. An item keeps only its strongest neighbours, so no table is quadratic in size."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -8,11 +9,11 @@ from scipy import sparse
 from datasets_scripts.chats import ReadTurn
 from modeling_tscr import Graph
 from modeling_tscr.catalogue import Catalogue
-from modeling_tscr.cells import Cells, incidence
+from modeling_tscr.cells import Cells
 from modeling_tscr.evidence import Evidence, EvidenceTable
 from modeling_tscr.item_facts import catalogue_evidence, word_matches
 
-from .co_mention import co_mention
+from .co_mention import co_mention, ones_at
 from .plus_start import Inherited
 from .recipe import PlusRecipe
 
@@ -31,49 +32,70 @@ def fold_of(count: int) -> np.ndarray:
     return 1 + np.arange(count) * min(_FOLDS, max(2, count // _LEAST_STRETCH)) // count
 
 
-class EvidenceCounter:
-    """Builds evidence tables from the catalogue and any list of dialogues, oldest first.
+class Mentions(NamedTuple):
+    """Among so many `dialogues`, `(cells, 2)` a dialogue and a node that it likes, names as an item, or offers."""
+
+    dialogues: int
+    liked: np.ndarray
+    named: np.ndarray
+    offered: np.ndarray
+
+
+def mentions_of(dialogues: Sequence[list[ReadTurn]]) -> Mentions:
+    turns = [(row, turn) for row, dialogue in enumerate(dialogues) for turn in dialogue]
+    cells = (
+        [(row, node) for row, turn in turns for node, dislike, _ in turn.reading.mentions if not dislike],
+        [(row, item) for row, turn in turns for item in turn.items],
+        [(row, item) for row, turn in turns for item in turn.items if turn.role == "assistant"],
+    )
+    return Mentions(len(dialogues), *(np.array(each, np.int64).reshape(-1, 2) for each in cells))
+
+
+def fixed_evidence(
+    catalogue: Catalogue, graph: Graph, words: Mapping[str, int], spoken: Mapping[str, float]
+) -> dict[Evidence, Cells]:
+    """What the catalogue alone gives.
 
     Args:
         words: The tokenizer's words, whose rows follow those of its tokens.
         spoken: The share of the training dialogues that use a word.
+    """
+    telling = _telling_words(catalogue, words, spoken, graph.num_nodes + 2)
+    return {Evidence.WORD: telling, **catalogue_evidence(catalogue, graph)}
+
+
+class EvidenceCounter:
+    """Builds evidence tables from the catalogue's `fixed` evidence and the mentions of any dialogues, oldest first.
+
+    Args:
+        shape: The tokenizer's tokens and words together, and the items.
         inherited: What a starting checkpoint counted in other dialogues.
     """
 
     def __init__(
         self,
-        catalogue: Catalogue,
-        graph: Graph,
-        words: Mapping[str, int],
-        spoken: Mapping[str, float],
+        fixed: Mapping[Evidence, Cells],
+        shape: tuple[int, int],
         recipe: PlusRecipe,
         inherited: Inherited | None = None,
     ) -> None:
-        self._recipe, self._shape = recipe, (graph.num_nodes + 2 + len(words), graph.num_items)
-        self._fixed: list[tuple[Evidence, Cells]] = []
-        if recipe.word_match:
-            self._fixed.append((Evidence.WORD, _telling_words(catalogue, words, spoken, graph.num_nodes + 2)))
-        if recipe.graph_links:
-            self._fixed += catalogue_evidence(catalogue, graph).items()
+        self._recipe, self._shape = recipe, shape
+        used = {
+            Evidence.WORD: recipe.word_match,
+            Evidence.GRAPH: recipe.graph_links,
+            Evidence.TITLE: recipe.graph_links,
+        }
+        self._fixed = [(kind, fixed[kind]) for kind in used if used[kind] and kind in fixed]
         if recipe.co_mention and inherited:
             self._fixed += inherited.evidence
-        self._earlier = inherited.counts if inherited else np.zeros((graph.num_items, 2))
+        self._earlier = inherited.counts if inherited else np.zeros((shape[1], 2))
 
-    def table(self, dialogues: Sequence[list[ReadTurn]]) -> EvidenceTable:
+    def table(self, mentions: Mentions) -> EvidenceTable:
         """Fold 0, for chats that come after all the dialogues, and each fold of `fold_of` without its own."""
         num_nodes, num_items = self._shape
-        turns = [(row, turn) for row, dialogue in enumerate(dialogues) for turn in dialogue]
-
-        def per_dialogue(cells: list[tuple[int, int]], width: int) -> sparse.csr_array:
-            rows, columns, ones = incidence(cells)
-            return sparse.csr_array((ones.astype(np.float32), (rows, columns)), shape=(len(dialogues), width))
-
-        liked = per_dialogue(
-            [(row, node) for row, turn in turns for node, dislike, _ in turn.reading.mentions if not dislike], num_nodes
-        )
-        named = per_dialogue([(row, item) for row, turn in turns for item in turn.items], num_items)
-        offered = per_dialogue([(r, i) for r, turn in turns for i in turn.items if turn.role == "assistant"], num_items)
-        folds = fold_of(len(dialogues))
+        liked = ones_at(mentions.liked, (mentions.dialogues, num_nodes)).astype(np.float32)
+        named, offered = (ones_at(x, (mentions.dialogues, num_items)).astype(np.float32) for x in mentions[2:])
+        folds = fold_of(mentions.dialogues)
 
         def evidence(fold: int) -> list[tuple[Evidence, Cells]]:
             others = np.flatnonzero(folds != fold)

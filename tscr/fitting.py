@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -12,49 +12,96 @@ from tqdm.auto import tqdm
 
 from .hardware import precision
 from .recipe import Recipe
-from .task import Samples, as_tensors
+from .storage import Arrays
+from .task import Samples
+
+_ADAM = ("step", "exp_avg", "exp_avg_sq")
 
 
-def fit(model: nn.Module, samples: Samples, recipe: Recipe, accelerator: Accelerator, seed: int) -> Iterator[float]:
-    """Train for as long as the caller asks, yielding each epoch's mean loss.
+class Fitter:
+    """Trains a copy of `model`, and keeps `model` itself at the running average of that copy's weights.
 
-    At each yield, `model` holds the running average of the trained weights.
+    An epoch's random draws depend on the seed and its number alone, so `state` is all that a run needs to go on.
     """
-    order = np.random.default_rng(seed)
-    steps = max(1, round(len(samples) / max(recipe.batch_size, 2 * accelerator.num_processes)))
-    student = copy.deepcopy(model).train()
-    weights: list[Tensor] = list(student.parameters())
-    average: list[Tensor] = list(model.parameters())
-    starting = [weight.detach().clone() for weight in weights]
-    decays = [
-        min(1.0, recipe.learning_rate * (recipe.embedding_decay if "embeddings" in name else recipe.weight_decay))
-        for name, _ in student.named_parameters()
-    ]
-    accelerator.free_memory()
-    student, optimizer = accelerator.prepare(student, torch.optim.Adam(weights, recipe.learning_rate, fused=True))
 
-    done = 0
-    while True:
+    def __init__(self, model: nn.Module, samples: Samples, recipe: Recipe, accelerator: Accelerator, seed: int) -> None:
+        self.model, self.epochs = model, 0
+        self._samples, self._recipe, self._accelerator, self._seed = samples, recipe, accelerator, seed
+        self._steps = max(1, round(len(samples) / max(recipe.batch_size, 2 * accelerator.num_processes)))
+        student = copy.deepcopy(model).train()
+        self._weights: list[Tensor] = list(student.parameters())
+        self._average: list[Tensor] = list(model.parameters())
+        self._starting = [weight.detach().clone() for weight in self._weights]
+        self._decays = [
+            min(1.0, recipe.learning_rate * (recipe.embedding_decay if "embeddings" in name else recipe.weight_decay))
+            for name, _ in student.named_parameters()
+        ]
+        accelerator.free_memory()
+        self._adam = torch.optim.Adam(self._weights, recipe.learning_rate, fused=True)
+        self._student, self._optimizer = accelerator.prepare(student, self._adam)
+
+    def epoch(self) -> float:
+        """Train for one more epoch, and give its mean loss."""
+        accelerator = self._accelerator
+        rank, ranks = accelerator.process_index, accelerator.num_processes
+        order, draws = (np.random.default_rng([self._seed, self.epochs, stream]) for stream in (0, 1 + rank))
+        torch.manual_seed(int(draws.integers(2**63)))
         total = torch.zeros((), device=accelerator.device)
-        batches = np.array_split(order.permutation(len(samples)), steps)
-        for rows in tqdm(batches, desc="Steps", leave=False, disable=None if accelerator.is_main_process else True):
-            batch = samples[rows[accelerator.process_index :: accelerator.num_processes].tolist()]
-            with precision(accelerator.device, recipe.mixed_precision):
-                loss = student(**as_tensors(batch, accelerator.device)).loss
-            accelerator.backward(loss)
-            accelerator.clip_grad_norm_(weights, recipe.max_grad_norm)
-            optimizer.step()
-            optimizer.zero_grad()
-            total += loss.detach()
-            done += 1
-            # Early on the span is shorter, so that the starting weights fade out quickly.
-            span = max(1.0, min(recipe.average_epochs * steps, done / 3))
-            with torch.no_grad():
-                # Decay pulls towards the starting weights and not towards zero, so what they know stays.
-                torch._foreach_lerp_(weights, starting, decays)
-                torch._foreach_lerp_(average, weights, 1 / span)
+        batches = np.array_split(order.permutation(len(self._samples)), self._steps)
+        shown = tqdm(batches, desc="Steps", leave=False, disable=None if accelerator.is_main_process else True)
+        for done, rows in enumerate(shown, start=self.epochs * self._steps + 1):
+            total += self._step(self._samples.batch(rows[rank::ranks], draws), done)
+        self.epochs += 1
 
-        mean_loss = accelerator.reduce(total, "mean").item() / steps
-        if not math.isfinite(mean_loss):
-            raise ValueError(f"The loss is {mean_loss}, so training has diverged. Try a lower --learning_rate.")
-        yield mean_loss
+        loss = accelerator.reduce(total, "mean").item() / self._steps
+        if not math.isfinite(loss) or not all(weight.isfinite().all() for weight in self._weights):
+            raise ValueError("The loss is not finite, so training has diverged. Try a lower --learning_rate.")
+        return loss
+
+    def _step(self, batch: Arrays, done: int) -> Tensor:
+        accelerator, recipe = self._accelerator, self._recipe
+        with precision(accelerator.device, recipe.mixed_precision):
+            loss = self._student(**batch).loss
+        accelerator.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self._weights, recipe.max_grad_norm, foreach=True)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        # Early on the span is shorter, so that the starting weights fade out quickly.
+        span = max(1.0, min(recipe.average_epochs * self._steps, done / 3))
+        with torch.no_grad():
+            # Decay pulls towards the starting weights and not towards zero, so what they know stays.
+            torch._foreach_lerp_(self._weights, self._starting, self._decays)
+            torch._foreach_lerp_(self._average, self._weights, 1 / span)
+        return loss.detach()
+
+    def state(self) -> Arrays:
+        arrays = {"epochs": np.array(self.epochs)}
+        arrays |= named("weights", self._weights) | named("average", self._average) | named("start", self._starting)
+        for number, moments in self._adam.state_dict()["state"].items():
+            arrays |= {f"{kind}.{number}": moments[kind].cpu().numpy() for kind in _ADAM}
+        return arrays
+
+    def restore(self, state: Arrays) -> None:
+        self.epochs = int(state["epochs"])
+        for name, weights in (("weights", self._weights), ("average", self._average), ("start", self._starting)):
+            copy_named(name, state, weights)
+        moments = {
+            number: {kind: torch.tensor(state[f"{kind}.{number}"]) for kind in _ADAM}
+            for number in range(len(self._weights))
+            if f"step.{number}" in state
+        }
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
+
+
+def named(name: str, weights: Sequence[Tensor]) -> Arrays:
+    """A copy of some weights, as `name.0`, `name.1` and so on."""
+    return {f"{name}.{number}": weight.detach().to("cpu", copy=True).numpy() for number, weight in enumerate(weights)}
+
+
+@torch.no_grad()
+def copy_named(name: str, arrays: Arrays, weights: Sequence[Tensor]) -> None:
+    """Put back what `named` gave."""
+    if [weight.shape for weight in weights] != [np.shape(arrays.get(f"{name}.{n}", ())) for n in range(len(weights))]:
+        raise ValueError("The unfinished run is from another version of this package. Start again with --overwrite.")
+    for number, weight in enumerate(weights):
+        weight.copy_(torch.from_numpy(arrays[f"{name}.{number}"]))

@@ -21,12 +21,15 @@ def rank_of(scores: np.ndarray, targets: Sequence[int], excluded: Sequence[int] 
 def summarise(ranks: Sequence[float] | np.ndarray, cutoffs: Sequence[int] = CUTOFFS) -> dict[str, float]:
     """Means over the targets of [rank <= k], 1 / rank, and [rank <= k] / log2(1 + rank).
 
+    `(seeds, targets)` ranks give the means over the seeds too.
+
     >>> summarise([1, 3, 4, float("inf")], cutoffs=[3])
     {'targets': 4, 'recall@3': 0.5, 'mrr': 0.3958333333333333, 'ndcg@3': 0.375}
     """
-    if not len(ranks):
+    if not np.size(ranks):
         raise ValueError("There are no targets to score.")
-    return {"targets": len(ranks)} | {name: float(values.mean()) for name, values in per_target(ranks, cutoffs).items()}
+    means = {name: float(values.mean()) for name, values in per_target(ranks, cutoffs).items()}
+    return {"targets": np.shape(ranks)[-1]} | means
 
 
 def per_target(ranks: Sequence[float] | np.ndarray, cutoffs: Sequence[int] = CUTOFFS) -> dict[str, np.ndarray]:

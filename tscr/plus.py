@@ -1,27 +1,34 @@
 """What is particular to training TSCRKG+: its vocabulary, item features, evidence, samples and blend."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
-from datasets_scripts.chats import ReadTurn, Sample, chat_samples, common_words, read_dialogues
 from modeling_tscr import TSCRPlusConfig, TSCRPlusModel, TSCRPlusTokenizer
 from modeling_tscr.blend import Blend
-from modeling_tscr.item_facts import catalogue_words, item_features, shared_entities
+from modeling_tscr.cells import Cells
+from modeling_tscr.evidence import Evidence
+from modeling_tscr.item_facts import item_features, shared_entities
 from modeling_tscr.network import Network
 from modeling_tscr.scores import Scores
-from modeling_tscr.tokenization_plus import sentences_of
 
 from .blending import fit_blend
+from .cache import digest
 from .calibration import calibrate
-from .evidence_tables import EvidenceCounter, fold_of
+from .evidence_tables import EvidenceCounter, fixed_evidence
+from .plus_data import PlusData
+from .plus_samples import PlusSamples
 from .plus_start import copy_networks, embedded_entities, inherited_counts
 from .recipe import PlusRecipe
 from .sentence_encoders import AUTO, encoder_for, load_encoder
-from .task import Arrays, Setting, as_tensors, logits_of, shared_config
+from .storage import Arrays, grouped, ungrouped
+from .task import Setting, logits_of, shared_config
 from .text_space import TextSpace
+
+_VALIDATED_AT_ONCE = 64
 
 
 class PlusTask:
@@ -46,31 +53,33 @@ class PlusTask:
             pieces,
             model_max_length=recipe.max_length,
         )
-        self._dialogues = {name: read_dialogues(corpus.dialogues[name], tokenizer) for name in ("train", "validation")}
-        spoken = common_words(self._dialogues["train"])
-        words = dict.fromkeys(
-            [*spoken, *catalogue_words(corpus.catalogue), *(start.tokenizer.word_index if start else ())]
-        )
-        tokenizer.word_index = {word: index for index, word in enumerate(words)}
+        self._data = data = PlusData(setting, recipe, tokenizer)
+        self._text = TextSpace(encoder, tokenizer, data, setting, recipe.mixed_precision) if encoder else None
+        data.forget_text()
 
         self._entities, inherited = shared_entities(corpus.graph), None
         if start:
             self._entities = np.union1d(self._entities, embedded_entities(start, len(corpus.catalogue)))
             inherited = inherited_counts(start, len(corpus.catalogue)) if start.other_catalogue else None
-        features = item_features(corpus.catalogue, corpus.graph, tokenizer.word_index, self._entities)
+        stored = setting.cache.arrays("item-facts", self._item_facts, data.key, digest(self._entities.tolist()))
+        facts = {name: Cells(**arrays) for name, arrays in grouped(stored).items()}
+        features = facts.pop("features")
         self._features = features.where(np.full(len(features.rows), recipe.item_features))
-        self._counter = EvidenceCounter(corpus.catalogue, corpus.graph, tokenizer.word_index, spoken, recipe, inherited)
+        shape = (len(tokenizer) + len(tokenizer.word_index), len(corpus.catalogue))
+        self._counter = EvidenceCounter({Evidence[name]: facts[name] for name in facts}, shape, recipe, inherited)
         self.link_prediction: dict[str, float] = {}
-        self._text = None
-        if encoder:
-            said = ([turn.reading.sentence for turns in split for turn in turns] for split in self._dialogues.values())
-            self._text = TextSpace(encoder, tokenizer, next(said), next(said), setting, recipe.mixed_precision)
         self._blend: Blend | None = None
 
-        # With only the assistants' own items as targets, the samples' queries are the validation cases, in order.
-        validation = self._samples(self._dialogues["validation"], user_weight=0, later_weight=0)
-        rows = list(range(len(validation)))
-        self._validation = [validation.inputs(rows[start : start + 64]) for start in rows[::64]]
+    def _item_facts(self) -> Arrays:
+        catalogue, graph, words = self.tokenizer.catalogue, self.tokenizer.graph, self.tokenizer.word_index
+        facts = {kind.name: cells for kind, cells in fixed_evidence(catalogue, graph, words, self._data.spoken).items()}
+        facts["features"] = item_features(catalogue, graph, words, self._entities)
+        return ungrouped({name: cells._asdict() for name, cells in facts.items()})
+
+    @cached_property
+    def _validation(self) -> list[Arrays]:
+        """The queries of these batches are the validation cases, in order."""
+        return list(self._samples(["validation"], offers_only=True).in_order(_VALIDATED_AT_ONCE))
 
     def new_model(self, splits: Sequence[str]) -> TSCRPlusModel:
         recipe, tokenizer = self.recipe, self.tokenizer
@@ -89,7 +98,7 @@ class PlusTask:
             text_size=self._text.items.shape[1] if self._text else 0,
         )
         model = TSCRPlusModel(config)
-        model.evidence = self._counter.table(self._joined(splits))
+        model.evidence = self._counter.table(self._data.mentions(splits))
         for network in model.networks:
             assert isinstance(network, Network)
             network.entity_rows[:] = config.num_words + config.num_entities
@@ -101,12 +110,16 @@ class PlusTask:
                 network.items.text[:] = self._text.items
         if self._setting.start:
             copy_networks(model, tokenizer, self._entities, self._setting.start)
-        if recipe.calibrate and (samples := self._samples(self._joined(splits), user_weight=0, later_weight=0)):
+        if not recipe.network:
+            # With every weight at zero, only those of the evidence and of popularity ever get a gradient.
+            for weight in model.parameters():
+                torch.nn.init.zeros_(weight)
+        if recipe.calibrate and (samples := self._samples(splits, offers_only=True)):
             calibrate(model.to(self._setting.accelerator.device), samples, self._setting.seed)
         return model
 
-    def samples(self, splits: Sequence[str]) -> "_Samples":
-        return self._samples(self._joined(splits), self.recipe.user_targets, self.recipe.later_targets)
+    def samples(self, splits: Sequence[str]) -> PlusSamples:
+        return self._samples(splits, offers_only=False)
 
     def validation_scores(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
         return logits_of(model, self._validation)
@@ -114,15 +127,16 @@ class PlusTask:
     def settle(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
         if not self.recipe.blend:
             return self.validation_scores(model)
+        # The network runs twice over the cases, since holding all their logits would cost more than that.
         with torch.no_grad():
-            members = (model.score(**as_tensors(batch, model.device)) for batch in self._validation)
+            members = (model.score(**batch) for batch in self._validation)
             parts = [model.candidates(Scores.mean(scores))[1:] for scores in members]
         candidates, features = (torch.cat(column).cpu() for column in zip(*parts, strict=True))
         cases = self._setting.cases
         hits = torch.stack(
             [torch.isin(row, torch.tensor(case.targets)) for row, case in zip(candidates, cases, strict=True)]
         )
-        dialogues = torch.tensor([case.dialogue for case in cases])
+        dialogues = torch.tensor([case.place.dialogue for case in cases])
         self._blend, blended = fit_blend(features, hits.float(), dialogues, self._setting.seed)
 
         def rescored(logits: np.ndarray, items: torch.Tensor, scores: torch.Tensor) -> np.ndarray:
@@ -132,6 +146,7 @@ class PlusTask:
         return map(rescored, self.validation_scores(model), candidates, blended)
 
     def finish(self, model: TSCRPlusModel) -> TSCRPlusModel:
+        self.tokenizer.reader = self._setting.tokenizer.reader
         model.evidence.keep_first_fold()
         model.config.num_evidence = len(model.evidence.items)
         model.blend, model.config.blend = self._blend, self._blend is not None
@@ -141,42 +156,5 @@ class PlusTask:
             model.config.sentence_encoder = {key: value for key, value in encoder.items() if not key.startswith("_")}
         return model.to(self._setting.accelerator.device).eval()
 
-    def _joined(self, splits: Sequence[str]) -> list[list[ReadTurn]]:
-        return [turns for name in splits for turns in self._dialogues[name]]
-
-    def _samples(self, dialogues: list[list[ReadTurn]], user_weight: float, later_weight: float) -> "_Samples":
-        rows = [
-            (fold, sample)
-            for fold, turns in zip(fold_of(len(dialogues)).tolist(), dialogues, strict=True)
-            for sample in chat_samples(turns, self.tokenizer, user_weight, later_weight)
-        ]
-        return _Samples(rows, self.tokenizer, self._text)
-
-
-@dataclass(frozen=True)
-class _Samples:
-    """Samples, each with the fold of the evidence that leaves out its dialogue."""
-
-    rows: list[tuple[int, Sample]]
-    tokenizer: TSCRPlusTokenizer
-    text: TextSpace | None
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, rows: list[int]) -> Arrays:
-        targets: list[tuple[int, int, float]] = []
-        for row in rows:
-            first = targets[-1][0] + 1 if targets else 0
-            targets += [(first + query, item, weight) for query, item, weight in self.rows[row][1].targets]
-        table = np.array(targets)
-        return self.inputs(rows) | {
-            "folds": np.array([self.rows[row][0] for row in rows]),
-            "labels": table[:, :2].astype(np.int64),
-            "label_weights": table[:, 2].astype(np.float32),
-        }
-
-    def inputs(self, rows: list[int]) -> Arrays:
-        tokens = [self.rows[row][1].tokens for row in rows]
-        vectors = {"sentence_vectors": self.text.of_messages(sentences_of(tokens))} if self.text else {}
-        return self.tokenizer.collate(tokens) | vectors
+    def _samples(self, splits: Sequence[str], offers_only: bool) -> PlusSamples:
+        return self._data.samples(splits, offers_only, self._text.turns if self._text else None)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from modeling_tscr import TSCRPlusModel, TSCRPlusTokenizer
@@ -31,8 +30,8 @@ def inherited_counts(start: WarmStart, num_items: int) -> Inherited:
     new = np.flatnonzero(start.nodes != UNMATCHED)
     shape = (len(start.nodes), len(start.tokenizer))
     matching = sparse.csr_array((np.ones(len(new)), (new, start.nodes[new])), shape=shape)
-    every = torch.arange(shape[1], device=table.starts.device)
-    nodes, items, kinds, strengths = (x.cpu().numpy() for x in table.lookup(torch.zeros_like(every), every))
+    every = np.arange(shape[1])
+    nodes, items, kinds, strengths = (x.cpu().numpy() for x in table.lookup(np.zeros_like(every), every))
     evidence = []
     for kind in (Evidence.LIFT, Evidence.CHANCE):
         cells = Cells(nodes, items, strengths).where(kinds == kind)

@@ -1,7 +1,8 @@
 """Which items are targets, and what a model may see before each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from datasets import Dataset
 
@@ -14,19 +15,26 @@ from modeling_tscr.linker import Link
 from . import PROTOCOLS
 
 
+class Place(NamedTuple):
+    """Where a context ends: a dialogue's row in the split, a message's index in it, and under `paper` a character."""
+
+    dialogue: int
+    message: int
+    offset: int | None = None
+
+
 @dataclass(frozen=True)
 class Case:
     """One ranking to be made, with items as columns of the logits.
 
     Attributes:
-        dialogue: Its dialogue's row in the split.
         context: All that the model sees.
         mentioned: The labelled items of the context, oldest first.
         attributes: The entities that earlier messages name, bar those that the user dislikes.
         excluded: Items that leave the ranking.
     """
 
-    dialogue: int
+    place: Place
     context: tuple[Message, ...]
     targets: tuple[int, ...]
     mentioned: tuple[int, ...]
@@ -36,31 +44,40 @@ class Case:
 
 def build_cases(dialogues: Dataset, tokenizer: TSCRTokenizer, protocol: str) -> list[Case]:
     """The cases of a split under one of `PROTOCOLS`. A dialogue's first message is never a target."""
-    if protocol not in PROTOCOLS:
-        raise ValueError(f"Unknown protocol {protocol!r}. Use one of {', '.join(PROTOCOLS)}.")
-    return [
-        case
-        for row, turns in enumerate(iter_dialogues(dialogues))
-        for case in _dialogue_cases(row, turns, tokenizer, protocol)
-    ]
+    return cases_by_protocol(dialogues, tokenizer, [protocol]).get(protocol, [])
 
 
-def _dialogue_cases(row: int, turns: list[Turn], tokenizer: TSCRTokenizer, protocol: str) -> Iterator[Case]:
+def cases_by_protocol(
+    dialogues: Dataset, tokenizer: TSCRTokenizer, protocols: Sequence[str] = PROTOCOLS
+) -> dict[str, list[Case]]:
+    """The same for each of some protocols that has any."""
+    if unknown := next((protocol for protocol in protocols if protocol not in PROTOCOLS), None):
+        raise ValueError(f"Unknown protocol {unknown!r}. Use one of {', '.join(PROTOCOLS)}.")
+    cases: dict[str, list[Case]] = {protocol: [] for protocol in PROTOCOLS}
+    for row, turns in enumerate(iter_dialogues(dialogues)):
+        for protocol, case in _dialogue_cases(row, turns, tokenizer):
+            cases[protocol].append(case)
+    return {protocol: cases[protocol] for protocol in protocols if cases[protocol]}
+
+
+def _dialogue_cases(row: int, turns: list[Turn], tokenizer: TSCRTokenizer) -> Iterator[tuple[str, Case]]:
     context: tuple[Message, ...] = ()
     mentioned: tuple[int, ...] = ()
     disliked: dict[int, bool] = {}
     for message, heard, labelled in understood_turns(turns, tokenizer):
         items = tuple(labelled)
-        if context and items and (message.role == "assistant" or protocol == "both-speakers"):
-            case = Case(row, context, items, mentioned, tuple(node for node in disliked if not disliked[node]))
-            if protocol == "paper":
+        if context and items:
+            liked = tuple(node for node in disliked if not disliked[node])
+            case = Case(Place(row, len(context)), context, items, mentioned, liked)
+            yield "both-speakers", case
+            if message.role == "assistant":
+                yield "standard", case
+                if new := tuple(item for item in items if item not in mentioned):
+                    yield "new", replace(case, targets=new, excluded=mentioned)
                 for item in items:
                     before, earlier = _cut_before(message, [each.link for each in heard], item, items, tokenizer)
-                    yield replace(case, context=(*context, before), targets=(item,), mentioned=mentioned + earlier)
-            elif protocol != "new":
-                yield case
-            elif new := tuple(item for item in items if item not in mentioned):
-                yield replace(case, targets=new, excluded=mentioned)
+                    place = Place(row, len(context), len(before.content))
+                    yield "paper", Case(place, (*context, before), (item,), mentioned + earlier, liked)
         context += (message,)
         mentioned += items
         disliked |= {each.link.node: each.disliked for each in heard if each.link.node >= len(tokenizer.item_ids)}

@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ DEFAULT_RECIPE = "tscrkg-plus"
 _FOLDER = Path(__file__).with_name("recipes")
 
 
-def _setting(about: str, least: float = 0, most: float = math.inf) -> Any:
-    return field(metadata={"about": about, "least": least, "most": most})
+def _setting(about: str, least: float = 0, most: float = math.inf, default: Any = MISSING) -> Any:
+    return field(default=default, kw_only=True, metadata={"about": about, "least": least, "most": most})
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Recipe:
     embedding_decay: float = _setting("the same, for the embeddings")
     max_grad_norm: float = _setting("gradients are clipped to this global norm", 1e-6)
     batch_size: int = _setting("samples in a step, over all processes", 1)
+    full_softmax_items: int = _setting("with more items than this, a step scores a sample of them", default=15_000)
+    sampled_items: int = _setting("the size of that sample, besides the batch's own items", 1, default=2048)
     mixed_precision: bool = _setting("use bfloat16 where the processor has instructions for it")
     average_epochs: float = _setting("span of the running average of the weights, in epochs; 0 for none")
     max_epochs: int = _setting("the most epochs before early stopping", 1)
@@ -55,6 +57,8 @@ class ClozeRecipe(Recipe):
     mask_proportion: float = _setting("chance that an item is masked", 0, 1)
     crop_proportion: float = _setting("chance that a sample stops at a random item, like a chat in progress", 0, 1)
     own_message: bool = _setting("let a last-item sample see what precedes the item in its own message")
+    read_items: bool = _setting("let the model see the items that a chat mentions", default=True)
+    read_entities: bool = _setting("let the model see the people, genres and other entities", default=True)
 
     graph_seeding: bool = _setting("seed the entity embeddings with R-GCN vectors")
     seed_norm: float = _setting("length of each seed vector")
@@ -71,6 +75,7 @@ class ClozeRecipe(Recipe):
 class PlusRecipe(Recipe):
     """Settings of TSCRKG+, `model = "tscr-plus"`."""
 
+    network: bool = _setting("use the network; without it, only the weights of the evidence are fitted", default=True)
     networks: int = _setting("how many networks are trained side by side and averaged", 1)
     words: bool = _setting("let the network read the words of the messages")
     dislikes: bool = _setting("tell dislikes from other mentions")
@@ -108,7 +113,7 @@ def load_recipe(name: str = DEFAULT_RECIPE, **overrides: Any) -> Recipe:
     known = {setting.name for setting in fields(MODELS[model])}
     if unknown := sorted(settings.keys() - known):
         raise ValueError(f"{name}: the {model} model has no setting {unknown[0]!r}. `tscr train --help` lists them.")
-    if missing := sorted(known - settings.keys()):
+    if missing := sorted({each.name for each in fields(MODELS[model]) if each.default is MISSING} - settings.keys()):
         raise ValueError(f'{name}: {missing[0]} is not set. Set it, or start with base = "{DEFAULT_RECIPE}".')
     return MODELS[model](**settings)
 

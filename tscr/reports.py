@@ -36,18 +36,34 @@ def progress_on_stderr() -> None:
             logger.addHandler(_Notes())
 
 
-def format_results(results: Sequence[dict[str, Any]]) -> str:
-    """A table and a verdict for each result of `evaluate_split`, then the corpus's note."""
+def quieten_loading() -> None:
+    """A checkpoint loads and saves in a blink, so Transformers' progress bars are only noise."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+
+
+def format_results(results: Sequence[dict[str, Any]], with_bands: bool = False) -> str:
+    """A table and a verdict for each of `evaluation.results`, then the corpus's note."""
+
+    def row(name: str, metrics: dict[str, Any]) -> str:
+        return f"  {name:<10}" + "".join(f"{metrics[column]:>11.3f}" for column in _COLUMNS)
+
     lines = []
     for result in results:
         lines += [
             "{dataset}, {split} split, {protocol} protocol, {targets:,} targets".format(**result),
-            " " * 12 + "".join(f"{column:>11}" for column in _COLUMNS) + "   recall@10, 95%",
+            " " * 12 + "".join(f"{column:>11}" for column in _COLUMNS) + "  coverage@10   recall@10, 95%",
         ]
         for name, metrics in {"model": result, **result["baselines"]}.items():
-            figures = "".join(f"{metrics[column]:>11.3f}" for column in _COLUMNS)
-            lines.append(f"  {name:<10}{figures}" + "   {:.3f} to {:.3f}".format(*metrics["intervals"]["recall@10"]))
-        lines += [*_verdict(result), ""]
+            low, high = metrics["intervals"]["recall@10"]
+            lines.append(f"{row(name, metrics)}{metrics['coverage@10']:>13.3f}   {low:.3f} to {high:.3f}")
+        lines += _verdict(result)
+        if with_bands:
+            lines += ["", "The model, by how often training mentions the target"]
+            bands = result["popularity_bands"].items()
+            lines += [f"{row(name, metrics)}{metrics['targets']:>13,} targets" for name, metrics in bands]
+        lines.append("")
     return "\n".join([*lines, results[0]["note"] if results else ""]).strip()
 
 

@@ -67,7 +67,7 @@ def pretrain(graph: Graph, settings: RGCNSettings, device: torch.device) -> tupl
     """
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)
-    edges = _item_edges(graph)
+    edges = item_edges(graph)
     # An entity with a single edge teaches nothing, so it waits until the end to get its vector from that edge.
     degrees = np.bincount(edges[:, ::2].ravel(), minlength=graph.num_nodes)
     learned = (degrees > 1) | (np.arange(graph.num_nodes) < graph.num_items)
@@ -108,7 +108,8 @@ def pretrain(graph: Graph, settings: RGCNSettings, device: torch.device) -> tupl
         return predictor.encode(all_inputs, on_device(edges)).cpu() * torch.from_numpy(degrees > 0)[:, None], report
 
 
-def _item_edges(graph: Graph) -> np.ndarray:
+def item_edges(graph: Graph) -> np.ndarray:
+    """The edges that touch an item, with their relations numbered from the commonest."""
     edges = graph.edges[graph.edges[:, ::2].min(axis=1) < graph.num_items]
     commonest_first = np.argsort(-np.bincount(edges[:, 1]), kind="stable")
     edges[:, 1] = np.minimum(np.argsort(commonest_first), _MOST_RELATIONS - 1)[edges[:, 1]]

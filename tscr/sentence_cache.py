@@ -3,13 +3,10 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
 from tqdm.auto import trange
 from transformers import PreTrainedModel
@@ -17,30 +14,32 @@ from transformers import PreTrainedModel
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.sentences import encode_sentences
 
-from .cache import store
 from .hardware import has_bfloat16, precision
+from .storage import load, store
 
 _SHARD = 8192
 
 
-def sentence_vectors(
-    texts: Sequence[str], encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, mixed: bool, cache: Path
-) -> Tensor:
-    """`(texts, width)` vectors in float16. An interrupted run keeps the shards that it finished."""
+def encoder_key(encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, mixed: bool) -> str:
+    """Stands for all that decides a text's vector."""
     assert tokenizer.sentence_tokenizer
-    mixed = mixed and has_bfloat16(encoder.device)
-    identity = hashlib.sha256(json.dumps([tokenizer.sentence_tokenizer.to_str(), mixed]).encode())
+    settings = [tokenizer.sentence_tokenizer.to_str(), mixed and has_bfloat16(encoder.device)]
+    identity = hashlib.sha256(json.dumps(settings).encode())
     for weight in encoder.state_dict().values():
         identity.update(weight.cpu().numpy().tobytes())
-    folder = cache / identity.hexdigest()[:32]
+    return identity.hexdigest()[:32]
 
+
+def sentence_vectors(
+    texts: Sequence[str], encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, mixed: bool, folder: Path
+) -> Tensor:
+    """`(texts, width)` vectors in float16, kept in the encoder's `folder`. An interrupted run keeps whole shards."""
     row_of = {_key(text): row for row, text in enumerate(texts)}
     vectors = torch.zeros(len(texts), encoder.config.hidden_size, dtype=torch.float16)
     for file in sorted(folder.glob("*.safetensors")):
-        with suppress(SafetensorError):
-            shard = load_file(file)
-            rows = torch.tensor([row_of.pop(key, -1) for key in shard["keys"].tolist()])
-            vectors[rows[rows >= 0]] = shard["vectors"][rows >= 0]
+        if shard := load(file):
+            rows = np.array([row_of.pop(key, -1) for key in shard["keys"].tolist()])
+            vectors[rows[rows >= 0]] = torch.from_numpy(shard["vectors"][rows >= 0])
 
     missing = sorted(row_of.values(), key=lambda row: len(texts[row]))
     for start in trange(0, len(missing), _SHARD, desc="Encoding text", leave=False, disable=None):
@@ -50,7 +49,7 @@ def sentence_vectors(
             vectors[chunk] = encode_sentences(encoder, ids).half().cpu()
         keys = np.array([_key(texts[row]) for row in chunk])
         name = hashlib.sha256(keys.tobytes()).hexdigest()[:32]
-        store(folder / f"{name}.safetensors", {"keys": torch.from_numpy(keys), "vectors": vectors[chunk]})
+        store(folder / f"{name}.safetensors", {"keys": keys, "vectors": vectors[chunk].numpy()})
     return vectors
 
 

@@ -1,17 +1,20 @@
-"""Chooses the number of epochs on the validation split."""
+"""The two stages of a run: the search for the number of epochs on the validation split, and the refit."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from accelerate.utils import broadcast_object_list
-from torch import nn
 
-from .evaluation import dialogues_of
+from .fitting import Fitter, copy_named, named
 from .metrics import rank_of, summarise
+from .progress import Progress
 from .protocols import Case
-from .recipe import Recipe
+from .ranking import Ranked, dialogues_of, rank_cases
+from .storage import Arrays, packed, unpacked
+from .task import Setting, Task
 from .uncertainty import p_values
 
 logger = logging.getLogger(__name__)
@@ -22,33 +25,79 @@ _MERIT = ("recall@10", "recall@50", "mrr")
 _LEVEL = 0.1
 
 
-def stop_early(
-    model: nn.Module,
-    losses: Iterator[float],
-    cases: Sequence[Case],
-    scores: Callable[[], Iterator[np.ndarray]],
-    recipe: Recipe,
-    show_recall: bool,
+class Trained(NamedTuple):
+    """A finished model, every epoch's figures, the chosen epoch, and the validation ranks from before any refit."""
+
+    model: Any
+    history: list[dict[str, float]]
+    epochs: int
+    validation: Ranked
+
+
+def train_task(task: Task[Any], setting: Setting, progress: Progress) -> Trained:
+    """Stop early on validation and, if the recipe says so, train afresh with that split for as many epochs."""
+    fitter = start_fitter(task, setting, ["train"])
+    history, epochs = _stop_early(fitter, task, setting, progress)
+    validation = rank_cases(setting.cases, task.settle(fitter.model))
+    if task.recipe.refit:
+        del fitter
+        fitter = start_fitter(task, setting, ["train", "validation"])
+        state = progress.load("refit")
+        setting.accelerator.wait_for_everyone()
+        if state and state["epochs"] <= epochs:
+            fitter.restore(state)
+        while fitter.epochs < epochs:
+            loss = fitter.epoch()
+            progress.save("refit", fitter.state())
+            logger.info("Refit epoch %d of %d: loss %.3f", fitter.epochs, epochs, loss)
+    return Trained(task.finish(fitter.model), history, epochs, validation)
+
+
+def start_fitter(task: Task[Any], setting: Setting, splits: Sequence[str]) -> Fitter:
+    torch.manual_seed(setting.seed)
+    model = task.new_model(splits).to(setting.accelerator.device).eval()
+    return Fitter(model, task.samples(splits), task.recipe, setting.accelerator, setting.seed)
+
+
+def _stop_early(
+    fitter: Fitter, task: Task[Any], setting: Setting, progress: Progress
 ) -> tuple[list[dict[str, float]], int]:
     """Leave the model as it was after its best epoch. Returns every epoch's figures, and that epoch's number."""
+    recipe, cases, weights = task.recipe, setting.cases, list(fitter.model.parameters())
     history: list[dict[str, float]] = []
-    best_merit, best_epoch, best_weights, first = -1.0, 0, {}, None
-    for epoch, loss in enumerate(islice(losses, recipe.max_epochs), start=1):
-        # All processes go by the first one's figures, so that they stop together.
-        ((ranks, of_targets),) = broadcast_object_list([_judged(cases, scores())])
+    best_epoch = 0
+    kept: Arrays = {}
+    if state := progress.load("search"):
+        fitter.restore(state)
+        history, best_epoch = unpacked(state["history"])
+        kept = {name: array for name, array in state.items() if name.startswith(("best.", "first"))}
+    setting.accelerator.wait_for_everyone()
+
+    while fitter.epochs < min(recipe.max_epochs, best_epoch + recipe.patience):
+        if not history:
+            logger.info("Training")
+        loss = fitter.epoch()
+        # The first process alone validates, so that each case counts once and all stop together.
+        judged = _judged(cases, task.validation_scores(fitter.model)) if setting.accelerator.is_main_process else None
+        ((ranks, of_targets),) = broadcast_object_list([judged])
         history.append({"loss": loss, **summarise(ranks)})
-        shown = ", validation Recall@10 {recall@10:.3f}, Recall@50 {recall@50:.3f}".format(**history[-1])
-        logger.info("Epoch %d: loss %.3f%s", epoch, loss, shown if show_recall else "")
+        gains = of_targets - kept.setdefault("first", of_targets)
         # A calibrated model is sound from the start, and on a few dialogues an overfitted one can outrank it by luck.
-        doubted = first is not None and getattr(recipe, "calibrate", False) and not _likelier(of_targets - first, cases)
-        first = of_targets if first is None else first
-        if (merit := sum(history[-1][metric] for metric in _MERIT)) > best_merit and not doubted:
-            best_merit, best_epoch = merit, epoch
-            best_weights = {name: weight.detach().clone() for name, weight in model.named_parameters()}
-        elif epoch - best_epoch >= recipe.patience:
-            break
-    model.load_state_dict(best_weights, strict=False)
+        if not best_epoch or (
+            _merit(history[-1]) > _merit(history[best_epoch - 1])
+            and (not getattr(recipe, "calibrate", False) or _likelier(gains, cases))
+        ):
+            best_epoch = fitter.epochs
+            kept |= named("best", weights)
+        progress.save("search", fitter.state() | kept | {"history": packed([history, best_epoch])})
+        shown = ", validation Recall@10 {recall@10:.3f}, Recall@50 {recall@50:.3f}".format(**history[-1])
+        logger.info("Epoch %d: loss %.3f%s", fitter.epochs, loss, "" if setting.corpus.synthetic else shown)
+    copy_named("best", kept, weights)
     return history, best_epoch
+
+
+def _merit(figures: dict[str, float]) -> float:
+    return sum(figures[metric] for metric in _MERIT)
 
 
 def _judged(cases: Sequence[Case], scores: Iterator[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,50 +1,49 @@
 """What the trainer needs to know about a kind of model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
 from accelerate import Accelerator
+from torch import nn
 
 from datasets_scripts import Corpus
 from modeling_tscr import TSCRTokenizer
-from modeling_tscr.base_model import TSCRPreTrainedModel
 
-from .protocols import Case
+from .cache import Cache
+from .protocols import Case, build_cases
 from .recipe import Recipe
+from .storage import Arrays
 from .warm_start import WarmStart
 
-Model = TypeVar("Model", bound=TSCRPreTrainedModel)
-Arrays = dict[str, np.ndarray]
+Model = TypeVar("Model", bound=nn.Module)
 
 
 @dataclass(frozen=True)
 class Setting:
-    """The givens of a run.
-
-    Attributes:
-        tokenizer: The entity tokenizer, fitted on the training split.
-        cases: The validation split under the `standard` protocol.
-    """
+    """The givens of a run. Every message of `corpus` has labels, and `tokenizer` is fitted on its training split."""
 
     corpus: Corpus
     tokenizer: TSCRTokenizer
-    cases: Sequence[Case]
     accelerator: Accelerator
     seed: int
-    cache: Path
+    cache: Cache
     start: WarmStart | None
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The validation split under the `standard` protocol."""
+        return build_cases(self.corpus.dialogues["validation"], self.tokenizer, "standard")
 
 
 class Samples(Protocol):
-    """Gives the model's arguments, labels included, for a list of rows."""
-
     def __len__(self) -> int: ...
 
-    def __getitem__(self, rows: list[int]) -> Arrays: ...
+    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
+        """The model's arguments, labels included."""
 
 
 class Task(Protocol, Generic[Model]):
@@ -87,11 +86,7 @@ def shared_config(recipe: Recipe, tokenizer: TSCRTokenizer) -> dict[str, Any]:
     }
 
 
-def as_tensors(arrays: Arrays, device: torch.device) -> dict[str, torch.Tensor]:
-    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-
-
 @torch.no_grad()
-def logits_of(model: TSCRPreTrainedModel, batches: Sequence[Arrays]) -> Iterator[np.ndarray]:
+def logits_of(model: nn.Module, batches: Iterable[Arrays]) -> Iterator[np.ndarray]:
     for batch in batches:
-        yield from model(**as_tensors(batch, model.device)).logits.cpu().numpy()
+        yield from model(**batch).logits.cpu().numpy()

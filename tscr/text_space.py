@@ -1,6 +1,6 @@
 """Sentence vectors of a corpus's items and messages, in the reduced space that the model works in."""
 
-from collections.abc import Sequence
+import hashlib
 
 import numpy as np
 import torch
@@ -10,7 +10,10 @@ from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.item_facts import item_texts
 from modeling_tscr.sentences import SentenceEncoder
 
-from .sentence_cache import sentence_vectors
+from .plus_data import PlusData
+from .plus_samples import TurnVectors
+from .sentence_cache import encoder_key, sentence_vectors
+from .storage import Arrays
 from .task import Setting
 
 _SIZE = 128
@@ -25,36 +28,37 @@ class TextSpace:
     Attributes:
         encoder: Does the same for a live chat.
         items: `(items, size)`.
+        turns: Those of the training split, and then of the validation split.
     """
 
     def __init__(
-        self,
-        encoder: PreTrainedModel,
-        tokenizer: TSCRPlusTokenizer,
-        training: Sequence[str],
-        validation: Sequence[str],
-        setting: Setting,
-        mixed: bool,
+        self, encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, data: PlusData, setting: Setting, mixed: bool
     ) -> None:
-        accelerator = setting.accelerator
-        passages = item_texts(tokenizer.catalogue, tokenizer.graph)
-        self._rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
-        with accelerator.main_process_first():
-            encoder.to(accelerator.device)
-            vectors = sentence_vectors(list(self._rows), encoder, tokenizer, mixed, setting.cache / "sentences")
+        # The networks that training starts from know only their checkpoint's directions.
+        inherited: SentenceEncoder | None = setting.start.model.sentences if setting.start else None
+        key = encoder_key(encoder.to(setting.accelerator.device), tokenizer, mixed)
 
-        items = vectors[[self._rows[text] for text in passages]].float()
-        if setting.start and setting.start.model.sentences:
-            # The networks that training starts from know only the checkpoint's directions.
-            self.encoder: SentenceEncoder = setting.start.model.sentences.cpu()
-        else:
-            said = vectors[[self._rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
-            self.encoder = _fitted(encoder.cpu(), items, said)
-        self.items = self.encoder.reduce(items, centre=items.mean(dim=0))
-        self._vectors = torch.cat([self.encoder.reduce(chunk) for chunk in vectors.split(8192)]).numpy()
+        def encode() -> Arrays:
+            passages, (training, validation) = item_texts(tokenizer.catalogue, tokenizer.graph), data.sentences()
+            rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
+            folder = setting.cache.folder.with_name("sentences") / key
+            vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder)
+            items = vectors[[rows[text] for text in passages]].float()
+            said = vectors[[rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
+            fitted = inherited.cpu() if inherited else _fitted(encoder, items, said)
+            return {
+                "centre": fitted.centre.numpy(),
+                "basis": fitted.basis.numpy(),
+                "items": fitted.reduce(items, centre=items.mean(dim=0)).numpy(),
+                "vectors": torch.cat([fitted.reduce(chunk) for chunk in vectors.split(8192)]).numpy(),
+                "rows": np.array([rows[text] for text in (*training, *validation)]),
+            }
 
-    def of_messages(self, sentences: Sequence[str]) -> np.ndarray:
-        return self._vectors[[self._rows[text] for text in sentences]]
+        basis = inherited and hashlib.sha256(inherited.basis.cpu().numpy().tobytes()).hexdigest()
+        stored = setting.cache.arrays("sentence-vectors", encode, key, data.key, basis)
+        self.encoder = SentenceEncoder(encoder.cpu(), stored["basis"].shape[1])
+        self.encoder.centre, self.encoder.basis = torch.tensor(stored["centre"]), torch.tensor(stored["basis"])
+        self.items, self.turns = torch.tensor(stored["items"]), TurnVectors(stored["vectors"], stored["rows"])
 
 
 def _fitted(encoder: PreTrainedModel, items: torch.Tensor, said: torch.Tensor) -> SentenceEncoder:

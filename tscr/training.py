@@ -1,36 +1,33 @@
 """A whole training run: link, prepare, stop early on validation, refit, save, and score."""
 
+import hashlib
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
-from itertools import islice
+from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import Accelerator
-from datasets import DatasetDict
 
-from datasets_scripts import Corpus, fit_tokenizer
-from datasets_scripts.corpus import no_targets, split_hash
-from datasets_scripts.loading import cache_folder
+from datasets_scripts import Corpus
+from datasets_scripts.corpus import fingerprints, split_hash
+from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
-from datasets_scripts.sequences import with_labels
 from modeling_tscr import TASK, RecommendationPipeline
-from modeling_tscr.base_model import TSCRPreTrainedModel
 
-from . import PROTOCOLS
 from .baselines import Baselines
-from .checkpoint import save_checkpoint, save_run
+from .checkpoint import load_pipeline, save_checkpoint, save_run
 from .cloze import ClozeTask
-from .evaluation import result, score_protocols
-from .fitting import fit
+from .evaluation import model_scorer, results
+from .output import Output
 from .plus import PlusTask
-from .protocols import build_cases
-from .recipe import ClozeRecipe, PlusRecipe, Recipe
-from .stopping import stop_early
+from .preparation import prepare
+from .progress import Progress
+from .protocols import cases_by_protocol
+from .ranking import rank_protocols
+from .recipe import MODELS, ClozeRecipe, PlusRecipe, Recipe
+from .stopping import train_task
 from .task import Setting, Task
-from .warm_start import start_from
 
 logger = logging.getLogger(__name__)
 
@@ -38,104 +35,110 @@ logger = logging.getLogger(__name__)
 def run_training(
     corpus: Corpus,
     recipe: Recipe,
-    output_dir: Path | None,
+    output: Output | None,
     accelerator: Accelerator,
     seed: int = 0,
     cache_dir: str | Path | None = None,
     init_from: RecommendationPipeline | None = None,
 ) -> RecommendationPipeline:
-    """Train a model, and save it in `output_dir`. The pipeline's `run` is the record that goes there as `run.json`.
+    """Train a model, and save it in `output`. The pipeline's `run` is the record that goes there as `run.json`.
 
     The test split is scored only after a refit, so a run with `refit` off is safe for choosing settings.
     """
+    if not 0 <= seed < 2**63:
+        raise ValueError(f"The seed must be between 0 and 2**63 - 1, not {seed}.")
+    check_size(corpus)
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.dialogues.items())
     logger.info("%s: %s dialogues, %s items. %s", corpus.name, sizes, f"{len(corpus.catalogue):,}", corpus.note)
     hashes = {name: split_hash(split) for name, split in corpus.dialogues.items()}
     if len(set(hashes.values())) < len(hashes):
         raise ValueError(f"{corpus.name}: two splits hold the same dialogues. Give each its own, or delete one's file.")
-    setting, baselines = _prepare(corpus, recipe, accelerator, seed, cache_folder(cache_dir), init_from)
-    corpus, cases, task = setting.corpus, setting.cases, _task(setting, recipe)
-    seen_before = list(init_from.model.config.trained_on or ()) if init_from else []
-    scored = {name for name in hashes if hashes[name] not in seen_before}
-    for name in sorted(hashes.keys() - scored - {"train"}):
+    identity = _identity(corpus, recipe, seed, accelerator, init_from)
+    if output and (run := output.finished(identity)):
+        logger.info("The run in %s has already finished.", output.folder)
+        recommend = load_pipeline(str(output.folder))
+        recommend.run = run
+        return recommend
+
+    with output.progress(identity, accelerator.is_main_process) if output else nullcontext(Progress()) as progress:
+        accelerator.wait_for_everyone()
+        setting = prepare(without_copies(corpus), accelerator, seed, cache_dir, init_from)
+        recommend = _train(setting, recipe, hashes, progress)
+        recommend.run["identity"] = identity
+        if accelerator.is_main_process:
+            tokenizer, run = recommend.tokenizer, recommend.run
+            if output:
+                save_checkpoint(recommend.model, tokenizer, run, output.folder)
+            if recipe.refit and "test" in hashes and hashes["test"] not in recommend.model.config.trained_on:
+                run["results"] += _test_results(recommend, setting.corpus)
+                if output:
+                    save_run(run, tokenizer, output.folder, output.folder)
+    accelerator.wait_for_everyone()
+    return recommend
+
+
+def task_for(setting: Setting, recipe: Recipe) -> Task[Any]:
+    if isinstance(recipe, PlusRecipe):
+        return PlusTask(setting, recipe)
+    assert isinstance(recipe, ClozeRecipe)
+    return ClozeTask(setting, recipe)
+
+
+def _train(setting: Setting, recipe: Recipe, hashes: dict[str, str], progress: Progress) -> RecommendationPipeline:
+    corpus, task = setting.corpus, task_for(setting, recipe)
+    seen_before = list(setting.start.model.config.trained_on or ()) if setting.start else []
+    for name in sorted(name for name in hashes.keys() - {"train"} if hashes[name] in seen_before):
         logger.info("The starting checkpoint was trained on the %s split, so no figures are reported for it.", name)
 
-    def start(splits: Sequence[str]) -> tuple[TSCRPreTrainedModel, Iterator[float]]:
-        torch.manual_seed(seed)
-        model = task.new_model(splits).to(accelerator.device).eval()
-        torch.manual_seed(seed + 1 + accelerator.process_index)
-        return model, fit(model, task.samples(splits), recipe, accelerator, seed)
-
-    model, losses = start(["train"])
-    history, epochs = stop_early(
-        model, losses, cases, lambda: task.validation_scores(model), recipe, not corpus.synthetic
-    )
-    validation = result(corpus, "validation", "standard", cases, task.settle(model), baselines)
-    run: dict[str, Any] = {
+    model, history, epochs, validation = train_task(task, setting, progress)
+    used = ["train", "validation"] if recipe.refit or getattr(model.config, "blend", False) else ["train"]
+    model.config.trained_on = list(dict.fromkeys([*seen_before, *(hashes[name] for name in used)]))
+    recommend = RecommendationPipeline(model=model, tokenizer=task.tokenizer, device=model.device, task=TASK)
+    recommend.run = {
         "dataset": corpus.name,
         "note": corpus.note,
         "synthetic": corpus.synthetic,
         "credits": corpus.credits,
         "init_from": setting.start and setting.start.record,
         "model": model.config.model_type,
-        "recipe": {name: _without_folders(value) for name, value in asdict(task.recipe).items()},
-        "seed": seed,
+        "recipe": _settings(task.recipe),
+        "seed": setting.seed,
         "link_prediction": task.link_prediction,
         "history": history,
         "epochs": epochs,
-        "results": [validation] if "validation" in scored else [],
+        "results": [],
     }
-    if recipe.refit:
-        model, losses = start(["train", "validation"])
-        for epoch, loss in enumerate(islice(losses, epochs), start=1):
-            logger.info("Refit epoch %d of %d: loss %.3f", epoch, epochs, loss)
-    model = task.finish(model)
-    used = ["train", "validation"] if recipe.refit or getattr(model.config, "blend", False) else ["train"]
-    model.config.trained_on = list(dict.fromkeys([*seen_before, *(hashes[name] for name in used)]))
-    recommend = RecommendationPipeline(model=model, tokenizer=task.tokenizer, device=model.device, task=TASK)
-    recommend.run = run
-    if accelerator.is_main_process:
-        if output_dir:
-            save_checkpoint(model, task.tokenizer, run, output_dir)
-        if recipe.refit and "test" in scored:
-            baselines = Baselines([corpus.dialogues["train"], corpus.dialogues["validation"]], task.tokenizer)
-            run["results"] += score_protocols(recommend, corpus, "test", PROTOCOLS, baselines)
-            if output_dir:
-                save_run(run, task.tokenizer, output_dir, output_dir)
-    accelerator.wait_for_everyone()
+    if hashes["validation"] not in seen_before:
+        baselines = Baselines([corpus.dialogues["train"]], task.tokenizer)
+        cases, ranked = {"standard": setting.cases}, {"standard": validation}
+        recommend.run["results"] += results(corpus, "validation", cases, ranked, baselines)
     return recommend
 
 
-def _prepare(
-    corpus: Corpus,
-    recipe: Recipe,
-    accelerator: Accelerator,
-    seed: int,
-    cache: Path,
-    init_from: RecommendationPipeline | None,
-) -> tuple[Setting, Baselines]:
-    """Fit the linker and find every message's items. A corpus that has nothing to learn or to measure is refused."""
-    corpus, start = without_copies(corpus), None
+def _test_results(recommend: RecommendationPipeline, corpus: Corpus) -> list[dict[str, Any]]:
+    baselines = Baselines([corpus.dialogues["train"], corpus.dialogues["validation"]], recommend.tokenizer)
+    cases = cases_by_protocol(corpus.dialogues["test"], recommend.tokenizer)
+    return results(corpus, "test", cases, rank_protocols(cases, model_scorer(recommend)), baselines)
+
+
+def _identity(
+    corpus: Corpus, recipe: Recipe, seed: int, accelerator: Accelerator, init_from: RecommendationPipeline | None
+) -> dict[str, Any]:
+    """All that a resumed run must share with the one that it goes on from."""
+    data = fingerprints(corpus)
     if init_from:
-        corpus, start = start_from(init_from, corpus)
-    tokenizer = fit_tokenizer(corpus, recipe.max_length, start.tokenizer.lexicon if start else None)
-    labelled = {name: with_labels(split, tokenizer) for name, split in corpus.dialogues.items()}
-    corpus = replace(corpus, dialogues=DatasetDict(labelled))
-    cases = build_cases(corpus.dialogues["validation"], tokenizer, "standard")
-    baselines = Baselines([corpus.dialogues["train"]], tokenizer)
-    for split, found in (("train", baselines.offered.any()), ("validation", cases)):
-        if not found:
-            raise no_targets(corpus, split)
-    return Setting(corpus, tokenizer, cases, accelerator, seed, cache, start), baselines
+        weights = hashlib.sha256()
+        for weight in init_from.model.parameters():
+            weights.update(weight.detach().cpu().numpy().tobytes())
+        data["starting checkpoint"] = weights.hexdigest()[:16]
+    model = next(name for name, kind in MODELS.items() if isinstance(recipe, kind))
+    settings = {"model": model, **_settings(recipe), "seed": seed, "processes": accelerator.num_processes}
+    return {"data": data, "settings": settings}
 
 
-def _without_folders(value: Any) -> Any:
+def _settings(recipe: Recipe) -> dict[str, Any]:
     """A checkpoint may be published, so a setting that is a local path is recorded by its last part alone."""
-    return Path(value).name if isinstance(value, str) and Path(value).exists() else value
-
-
-def _task(setting: Setting, recipe: Recipe) -> Task[Any]:
-    if isinstance(recipe, PlusRecipe):
-        return PlusTask(setting, recipe)
-    assert isinstance(recipe, ClozeRecipe)
-    return ClozeTask(setting, recipe)
+    return {
+        name: Path(value).name if isinstance(value, str) and Path(value).exists() else value
+        for name, value in asdict(recipe).items()
+    }

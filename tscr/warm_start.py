@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from datasets_scripts import Corpus
 from modeling_tscr import RecommendationPipeline
 
-from .checkpoint import read_run
 from .matching import UNMATCHED, match_entities, match_items, same_catalogue, with_borrowed_facts
+from .output import read_run
 from .recipe import PlusRecipe, Recipe, load_recipe
 
 logger = logging.getLogger(__name__)

@@ -6,9 +6,8 @@ import torch
 from datasets_scripts.chats import chat_samples, read_dialogues
 from modeling_tscr.blend import Blend
 from modeling_tscr.item_vectors import _BagSum, _sum
-from modeling_tscr.tokenization_plus import Kind
+from modeling_tscr.tokenization_plus import Kind, flattened
 from tscr.checkpoint import load_pipeline
-from tscr.task import as_tensors
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +70,7 @@ def test_one_pass_over_a_dialogue_gives_what_each_prefix_gives_alone(plus, corpu
     split = corpus.dialogues["test"].select(range(5))
     for row, dialogue in zip(split, read_dialogues(split, plus.tokenizer), strict=True):
         (sample,) = chat_samples(dialogue, plus.tokenizer, user_weight=0, later_weight=0)
-        inputs = as_tensors(plus.tokenizer.collate([sample.tokens]), plus.device)
+        inputs = plus.tokenizer.padded(flattened([sample.tokens]))
         prefixes = [row["messages"][: token.message] for token in sample.tokens if token.type // 2 == Kind.QUERY]
         torch.testing.assert_close(plus.model(**inputs).logits, logits(plus, prefixes), atol=1e-4, rtol=1e-4)
 

@@ -55,7 +55,7 @@ def test_without_the_package_it_loads_and_can_be_saved_again(any_checkpoint, pyt
 
 def test_it_holds_only_safetensors_json_code_and_a_card_with_a_format_version(any_checkpoint, sample_dir):
     assert {file.suffix for file in any_checkpoint.iterdir()} == {".safetensors", ".json", ".py", ".md"}
-    assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 2
+    assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 3
     assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in any_checkpoint.iterdir())
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from datasets_scripts.corpus import make_splits
 from tscr import PROTOCOLS
 from tscr.baselines import Baselines
-from tscr.evaluation import evaluate_split, model_scores
+from tscr.evaluation import evaluate_systems, model_scorer
 from tscr.protocols import build_cases
 
 TEXTS = ["Try @9", "I liked @1 and Titanic", "A horror: @2 or @1, yes @2", "And @3?"]
@@ -66,7 +66,7 @@ futures = st.lists(st.sampled_from(["@1 ", "@40 ", "Jaws ", "scary ", "I hated "
 def test_nothing_at_or_after_a_target_changes_its_prediction(recommend, protocol, target, before, after, later):
     def prediction(texts):
         cases = build_cases(dialogue(texts), recommend.tokenizer, protocol)
-        return next(model_scores(recommend, [next(case for case in cases if len(case.context) >= 2)]))
+        return next(model_scorer(recommend)([next(case for case in cases if len(case.context) >= 2)]))
 
     # Under `paper` a target's position is inside its message; under the others it is the message.
     original = prediction([*TEXTS[:2], "A western: @5"])
@@ -78,7 +78,10 @@ def test_nothing_at_or_after_a_target_changes_its_prediction(recommend, protocol
 def test_the_baselines_count_training_mentions_and_copy_the_newest_item(recommend, corpus):
     splits = {"train": dialogue(["@7", "@8 @8", "@7 or @2"]), "validation": dialogue(["@2, @7"])}
     splits["test"] = dialogue(["Hi", "@4 and @5", "@5, @4, @2, @8"])
-    (result,) = evaluate_split(recommend, replace(corpus, dialogues=splits), "test", ["standard"])
+    cases, systems = build_cases(splits["test"], recommend.tokenizer, "standard"), {"model": model_scorer(recommend)}
+    corpus = replace(corpus, dialogues=splits)
+    result = evaluate_systems(systems, corpus, "test", "standard", cases, recommend.tokenizer)
+    assert {band: each["targets"] for band, each in result["popularity_bands"].items()} == {"0": 2, "1-3": 2}
     assert result["rare"]["targets"] == 4
     assert result["baselines"]["popularity"]["mrr"] == pytest.approx((1 / 2 + 3 / 300) / 4)
     assert result["baselines"]["copy-last"]["mrr"] == pytest.approx((1 + 1 / 2 + 2 / 300) / 4)

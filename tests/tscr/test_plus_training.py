@@ -16,9 +16,10 @@ from modeling_tscr.tokenization_plus import Kind, Reading
 from tscr import sentence_cache
 from tscr.blending import fit_blend
 from tscr.checkpoint import load_pipeline
-from tscr.evaluation import model_scores, ranks_of
-from tscr.evidence_tables import EvidenceCounter, fold_of
+from tscr.evaluation import model_scorer
+from tscr.evidence_tables import EvidenceCounter, fold_of, mentions_of
 from tscr.protocols import build_cases
+from tscr.ranking import rank_cases
 from tscr.recipe import PlusRecipe, Recipe, load_recipe
 from tscr.sentence_encoders import ENGLISH, MULTILINGUAL, encoder_for, load_encoder
 
@@ -30,16 +31,19 @@ def naming(*items, role="assistant"):
     return ReadTurn(role, Reading([], [(item, False, []) for item in items], ""), list(items))
 
 
+def counted(dialogues, **settings):
+    return EvidenceCounter({}, (8, 6), load_recipe("tscrkg-plus", **settings)).table(mentions_of(dialogues))
+
+
 def entries(table, fold):
-    found = table.lookup(torch.full((6,), fold), torch.arange(6))
+    found = table.lookup(np.full(6, fold), np.arange(6))
     return {(node, item): strength for node, item, _, strength in zip(*(x.tolist() for x in found), strict=True)}
 
 
 def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
-    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus"))
     dialogues = [[naming(number % 3, number % 3 + 3)] for number in range(100)]
     changed = [*dialogues[:50], [naming(0, 3), naming(1, 4)], *dialogues[51:]]
-    before, after, fold = counter.table(dialogues), counter.table(changed), fold_of(100)[50]
+    before, after, fold = counted(dialogues), counted(changed), fold_of(100)[50]
     assert entries(before, fold) == entries(after, fold) != {}
     assert torch.equal(before.popularity[fold], after.popularity[fold])
     assert entries(before, 0) != entries(after, 0)
@@ -47,15 +51,12 @@ def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
 
 def test_without_rare_pairs_a_pair_from_a_single_dialogue_leaves_no_evidence():
     dialogues = [[naming(0, 1)], [naming(0, 1)], [naming(2, 3)], *[[naming(4)]] * 30]
-    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus", rare_pairs=False))
-    assert entries(counter.table(dialogues), 0).keys() == {(0, 1), (1, 0)}
+    assert entries(counted(dialogues, rare_pairs=False), 0).keys() == {(0, 1), (1, 0)}
 
 
 def test_the_evidence_does_not_tell_which_rare_items_shared_a_dialogue():
-    counter = EvidenceCounter(CATALOGUE, NO_GRAPH, {}, {}, load_recipe("tscrkg-plus"))
     one, other = (
-        entries(counter.table([[naming(0, partner)], [], [naming(3 - partner, 3)], [naming(4, 5)]]), 0)
-        for partner in (1, 2)
+        entries(counted([[naming(0, partner)], [], [naming(3 - partner, 3)], [naming(4, 5)]]), 0) for partner in (1, 2)
     )
     assert one == other
     assert {item for node, item in one if node == 0} == {1, 2, 3}
@@ -129,7 +130,7 @@ def test_each_text_is_encoded_once_and_a_damaged_shard_again(text_checkpoint, en
     first = vectors("one", "two")
     assert torch.equal(vectors("two", "three", "one")[[2, 0]], first)
     assert encoded == [2, 1]
-    for file in tmp_path.glob("*/*.safetensors"):
+    for file in tmp_path.glob("*.safetensors"):
         file.write_bytes(b"half")
     assert torch.equal(vectors("one", "two"), first)
     assert encoded == [2, 1, 2]
@@ -140,7 +141,9 @@ def test_a_live_chat_gets_the_sentence_vectors_that_training_used(train, encoder
     recommend = load_pipeline(str(folder))
     cases = build_cases(corpus.dialogues["validation"], recommend.tokenizer, "standard")
     (recorded,) = json.loads((folder / "run.json").read_text())["results"]
-    assert np.mean(1 / ranks_of(cases, model_scores(recommend, cases))) == pytest.approx(recorded["mrr"], abs=1e-3)
+    assert np.mean(1 / rank_cases(cases, model_scorer(recommend)(cases)).ranks) == pytest.approx(
+        recorded["mrr"], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import torch
 
 from modeling_tscr import Graph
 from tscr import rgcn
+from tscr.cache import Cache
 from tscr.graph_seeds import graph_seeds
 from tscr.recipe import load_recipe
 
@@ -40,13 +41,13 @@ def test_seeds_have_the_stated_length_and_are_cached_by_content(tmp_path, monkey
     monkeypatch.setattr(rgcn, "pretrain", lambda *arguments: calls.append(1) or pretrain(*arguments))
 
     def seeds(graph, seed=0):
-        return graph_seeds(graph, recipe, seed, CPU, tmp_path)[0]
+        return graph_seeds(graph, recipe, seed, CPU, Cache(tmp_path, "any"))[0]
 
     first = seeds(clusters())
     assert first.norm(dim=1).tolist() == pytest.approx([0.5] * 120 + [0] + [0.5] * 61)
     assert torch.equal(seeds(clusters()), first) and len(calls) == 1
 
-    next(tmp_path.iterdir()).write_bytes(b"half")
+    next(tmp_path.glob("*.safetensors")).write_bytes(b"half")
     assert torch.equal(seeds(clusters()), first) and len(calls) == 2
     assert not torch.equal(seeds(clusters(shift=1)), first)
     assert not torch.equal(seeds(clusters(), seed=1), first)

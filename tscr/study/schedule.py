@@ -1,0 +1,110 @@
+"""Estimates the time of the study's runs, and does them side by side, longest first."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import joblib
+import numpy as np
+import psutil
+
+from ..cloze import ClozeTask
+from ..fitting import Fitter
+from ..recipe import ClozeRecipe, PlusRecipe, load_recipe
+from ..storage import Arrays
+from ..task import Samples, Setting
+from .plan import Run
+from .runs import Study
+
+logger = logging.getLogger(__name__)
+
+_PROBE_STEPS = 5
+# These were measured on ReDial. The first are in epochs of `tscr`.
+_PLUS_EPOCH, _KBRD_EPOCH, _SETUP, _RGCN_STEP = 4.5, 2.0, 6.0, 0.1
+_WITH_PATHS, _WITH_LONG_PATHS = 1.9, 2.6
+_SHARE_THAT_GROWS_WITH_WIDTH = 0.7
+_BYTES_FOR_A_RUN = 2e9
+_BYTES_FOR_A_DIALOGUE = 1e5
+
+
+def choose_workers(setting: Setting) -> int:
+    """One run for each core that the memory allows, or one on a GPU."""
+    if setting.accelerator.device.type != "cpu":
+        return 1
+    needed = _BYTES_FOR_A_RUN + _BYTES_FOR_A_DIALOGUE * len(setting.corpus.dialogues["train"])
+    return max(1, min(joblib.cpu_count(only_physical_cores=True), int(psutil.virtual_memory().available / needed)))
+
+
+def estimate(runs: Sequence[Run], setting: Setting) -> list[float]:
+    """Each run's seconds if it never stops early, from a few timed steps of `tscr` on this corpus and machine."""
+    recipe = load_recipe("tscr")
+    assert isinstance(recipe, ClozeRecipe)
+    task = ClozeTask(setting, recipe)
+    samples = task.samples(["train"])
+    probe = _Drawn(samples, min(len(samples), _PROBE_STEPS * recipe.batch_size))
+    fitter = Fitter(task.new_model(["train"]).to(setting.accelerator.device), probe, recipe, setting.accelerator, 0)
+    fitter.epoch()
+    start = time.perf_counter()
+    fitter.epoch()
+    epoch = (time.perf_counter() - start) * len(samples) / len(probe)
+    return [epoch * _in_epochs(run, recipe.hidden_size) for run in runs]
+
+
+def finish_time(seconds: Sequence[float], workers: int) -> float:
+    """When the last worker is done, if each takes the longest run left.
+
+    >>> finish_time([1, 5, 3, 2], workers=2)
+    6.0
+    """
+    loads = np.zeros(workers)
+    for each in sorted(seconds, reverse=True):
+        loads[loads.argmin()] += each
+    return float(loads.max())
+
+
+def do_runs(study: Study, runs: Sequence[Run], seconds: Sequence[float], workers: int) -> None:
+    left = {run.name: each for run, each in zip(runs, seconds, strict=True)}
+    jobs = (joblib.delayed(study.do)(run) for run in sorted(runs, key=lambda run: -left[run.name]))
+    done = joblib.Parallel(min(workers, len(runs)), batch_size=1, return_as="generator_unordered")(jobs)
+    for number, (run, took) in enumerate(done, start=1):
+        logger.info("%d of %d: %s, seed %d, took %s", number, len(runs), run.system.options, run.seed, duration(took))
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(42), duration(400), duration(9000)
+    ('42 s', '7 min', '2.5 h')
+    """
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 100
+        else f"{seconds / 60:.0f} min"
+        if seconds < 6000
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def _in_epochs(run: Run, usual_width: int) -> float:
+    recipe, setup = run.recipe, _SETUP
+    if isinstance(recipe, PlusRecipe):
+        epoch = _PLUS_EPOCH * recipe.networks
+    elif isinstance(recipe, ClozeRecipe):
+        epoch = 1 + _SHARE_THAT_GROWS_WITH_WIDTH * (recipe.hidden_size / usual_width - 1)
+        epoch *= 1 if not recipe.graph_paths else _WITH_PATHS if recipe.max_hops else _WITH_LONG_PATHS
+        setup += _RGCN_STEP * recipe.rgcn_steps * recipe.graph_seeding
+    else:
+        epoch = _KBRD_EPOCH
+    return (1 + recipe.refit) * (setup + epoch * recipe.max_epochs)
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    samples: Samples
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
+        return self.samples.batch(rng.integers(len(self.samples), size=len(rows)), rng)
