@@ -33,7 +33,7 @@ class Fitter:
         self._average: list[Tensor] = list(model.parameters())
         self._starting = [weight.detach().clone() for weight in self._weights]
         self._decays = [
-            min(1.0, recipe.learning_rate * (recipe.embedding_decay if "embeddings" in name else recipe.weight_decay))
+            recipe.learning_rate * (recipe.embedding_decay if "embeddings" in name else recipe.weight_decay)
             for name, _ in student.named_parameters()
         ]
         accelerator.free_memory()

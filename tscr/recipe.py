@@ -45,6 +45,11 @@ class Recipe:
             if setting.type is not str and not (least <= value <= most and math.isfinite(value)):
                 limits = f"at least {least}" if most == math.inf else f"between {least} and {most}"
                 raise ValueError(f"{setting.name} must be {limits}, not {value}.")
+        if self.learning_rate * max(self.weight_decay, self.embedding_decay) >= 1:
+            raise ValueError(
+                f"At a rate of {self.learning_rate}, training would diverge or the decay would undo every step. "
+                "Try a lower --learning_rate."
+            )
         if self.hidden_size % self.heads:
             raise ValueError(f"hidden_size ({self.hidden_size}) must be a multiple of heads ({self.heads}).")
 

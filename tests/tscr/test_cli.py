@@ -44,7 +44,7 @@ def test_recommend_prints_a_line_for_each_item(checkpoint, capsys):
         ("train --hidden_size 15", "multiple of heads"),
         ("train --output_dir {checkpoint}", "is not empty"),
         ("train --output_dir {checkpoint}/config.json", "Cannot write"),
-        ("train --data_dir {data} --recipe tscr --learning_rate 1e30 --weight_decay 0", "diverged"),
+        ("train --data_dir {data} --recipe tscr --learning_rate 1e30 --weight_decay 0 --embedding_decay 0", "diverged"),
         ("evaluate {checkpoint} --data_dir {data} --split validation", "trained on the validation split"),
         ("recommend missing hello", "not a checkpoint"),
     ],

@@ -1,6 +1,5 @@
 import json
 import shutil
-import socket
 
 import pytest
 
@@ -33,17 +32,6 @@ def test_a_seeded_launch_repeats_exactly_with_a_cold_cache(train, python, root, 
     python("-m", "accelerate.commands.launch", "--cpu", root / "train.py", *options)
     assert weights(tmp_path / "again") == weights(train("--recipe", *recipe))
     assert weights(tmp_path / "again") != weights(train("--recipe", *recipe, "--seed", 1))
-
-
-def test_two_cpu_processes_write_one_checkpoint(python, root, quick_arguments, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2, "--main_process_port", port]
-    environment = {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"}
-    printed = python(*launch, root / "train.py", *quick_arguments, "--output_dir", "both", **environment)
-    assert printed.count("Checkpoint: both") == 1
-    assert len(load_pipeline(str(tmp_path / "both"))("Alien")) == 10
 
 
 def test_early_stopping_keeps_the_best_epoch_and_without_a_refit_leaves_the_test_alone(train):

@@ -1,0 +1,202 @@
+"""Times this package and its peers in turn, on the same ReDial work and threads, and prints the ratios.
+
+    python benchmarks/speed.py [--data_dir DIR] [--checkpoint PLUS]
+
+RecTools needs an older NumPy, so it is installed in its own environment, in --runs. Without --checkpoint, the
+default recipe is first trained there. Run this on a quiet machine.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import torch
+from peer_networkx import PeerPaths
+
+from datasets_scripts import PathFinder, load_corpus
+from datasets_scripts.corpus import iter_dialogues
+from datasets_scripts.sequences import labelled_items
+from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
+from tscr.checkpoint import load_pipeline
+from tscr.cloze_samples import ClozeSamples, log_popularity, spoken_sequences
+from tscr.fitting import Fitter
+from tscr.hardware import start_accelerator
+from tscr.output import Output
+from tscr.preparation import prepare
+from tscr.protocols import Case, build_cases
+from tscr.ranking import rank_cases
+from tscr.recipe import load_recipe
+from tscr.storage import Arrays
+from tscr.task import Samples, Setting, logits_of, shared_config
+from tscr.training import run_training
+
+Row = tuple[str, float, float]
+"""The work, the peer's seconds, and ours."""
+
+_PEER = "rectools[torch]==0.19.0"
+_TIMED_EPOCHS, _MOST_EPOCHS = 3, 15
+_REQUESTS, _ROUNDS = 100, 3
+
+
+def timed(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - start
+
+
+class Peer:
+    """RecTools in its own process, which is idle while we are timed."""
+
+    def __init__(self, folder: Path, sequences: list[list[int]]) -> None:
+        python = folder / "bin" / "python"
+        if not python.exists():
+            venv.create(folder, with_pip=True)
+        torch_too = f"torch=={version('torch').partition('+')[0]}"
+        subprocess.run([python, "-m", "pip", "install", "--quiet", _PEER, torch_too], check=True, stdout=sys.stderr)
+        script = Path(__file__).with_name("peer_rectools.py")
+        self.process = subprocess.Popen([python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._send({"sequences": sequences, "threads": torch.get_num_threads()})
+
+    def ask(self, method: str, *arguments: Any) -> Any:
+        assert self.process.stdout
+        self._send([method, arguments])
+        return json.loads(self.process.stdout.readline())
+
+    def _send(self, value: Any) -> None:
+        print(json.dumps(value), file=self.process.stdin, flush=True)
+
+
+@dataclass(frozen=True)
+class _RandomMasks:
+    """BERT4Rec has one sample for each sequence, so this leaves out our second half, whose last items are masked."""
+
+    samples: Samples
+
+    def __len__(self) -> int:
+        return len(self.samples) // 2
+
+    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
+        return self.samples.batch(rows, rng)
+
+
+class Ours:
+    """The `tscr` recipe on item ids alone, which is all that the peer gets."""
+
+    def __init__(self, setting: Setting, sequences: list[list[int]]) -> None:
+        self._setting, self._items = setting, len(setting.tokenizer.item_ids)
+        self._part = {
+            "input_ids": sequences,
+            "is_target": [[True] * len(row) for row in sequences],
+            "message": [list(range(len(row))) for row in sequences],
+        }
+        self._row_of = np.arange(len(setting.tokenizer))
+        self._row_of[-2:] = self._items, self._items + 1
+
+    def fitter(self, like_bert4rec: bool) -> Fitter:
+        recipe: Any = load_recipe("tscr", **{"mask_proportion": 0.5, "crop_proportion": 0} if like_bert4rec else {})
+        tokenizer = self._setting.tokenizer
+        torch.manual_seed(0)
+        model = TSCRModel(TSCRConfig(**shared_config(recipe, tokenizer), vocab_size=self._items + 2)).eval()
+        model.item_bias.detach().copy_(log_popularity([self._part], self._items))
+        samples = ClozeSamples([self._part], recipe, tokenizer, self._row_of)
+        return Fitter(model, _RandomMasks(samples) if like_bert4rec else samples, recipe, self._setting.accelerator, 0)
+
+    def batches(self, cases: Sequence[Case]) -> Iterator[Arrays]:
+        tokenizer = self._setting.tokenizer
+        rows = [[*case.mentioned[-99:], tokenizer.mask_token_id] for case in cases]
+        for start in range(0, len(rows), 256):
+            yield {"input_ids": self._row_of[tokenizer.stack(rows[start : start + 256])["input_ids"]]}
+
+    @torch.inference_mode()
+    def best(self, model: torch.nn.Module, cases: Sequence[Case], top_k: int) -> torch.Tensor:
+        return torch.cat([model(**batch).logits.topk(top_k).indices for batch in self.batches(cases)])
+
+
+def against_rectools(setting: Setting, recommend: RecommendationPipeline, runs: Path) -> Iterator[Row]:
+    tokenizer, splits, validation = setting.tokenizer, setting.corpus.dialogues, setting.cases
+    every = (
+        [item for items in labelled_items(x, tokenizer) for item in items] for x in iter_dialogues(splits["train"])
+    )
+    sequences = [row for row in every if len(row) > 1]
+    peer, ours = Peer(runs / "rectools", sequences), Ours(setting, sequences)
+    with peer.process:
+        theirs, fitter = peer.ask("epochs", _TIMED_EPOCHS), ours.fitter(like_bert4rec=True)
+        yield "One Cloze epoch", median(theirs), median(timed(fitter.epoch) for _ in range(_TIMED_EPOCHS))
+
+        curve = peer.ask("learn", _MOST_EPOCHS, [x.mentioned for x in validation], [x.targets for x in validation])
+        best, fitter, seconds, recall = int(np.argmax(curve["recalls"])), ours.fitter(like_bert4rec=False), 0.0, 0.0
+        while recall < curve["recalls"][best]:
+            if fitter.epochs > 2 * _MOST_EPOCHS:
+                sys.exit(f"Recall@10 is {recall:.3f}, and has not reached the peer's {curve['recalls'][best]:.3f}.")
+            seconds += timed(fitter.epoch)
+            recall = np.mean(rank_cases(validation, logits_of(fitter.model, ours.batches(validation))).ranks <= 10)
+        work = (
+            f"Training to SASRec's best Recall@10, {curve['recalls'][best]:.3f} ({best + 1} and {fitter.epochs} epochs)"
+        )
+        yield work, sum(curve["seconds"][: best + 1]), seconds
+
+        test = build_cases(splits["test"], tokenizer, "standard")
+        known = {item for row in sequences for item in row}
+        liked = list(dict.fromkeys(item for case in test for item in case.targets if item in known))
+        requests, whole = [], []
+        for items in np.reshape(liked[: _ROUNDS * _REQUESTS], (_ROUNDS, -1)).tolist():
+            texts = [f"I loved {tokenizer.node_names[item].lower()}, but nothing too scary" for item in items]
+            theirs = peer.ask("recommend", [[[item]] for item in items], 10)
+            requests += zip(theirs, [timed(recommend, text, explain=False) for text in texts], strict=True)
+            (theirs,) = peer.ask("recommend", [[case.mentioned for case in test]], 50)
+            whole.append((theirs, timed(ours.best, fitter.model, test, 50)))
+        yield "One request: typed text for us, an id for the peer", *np.median(requests, axis=0)
+        yield f"Top 50 for {len(test):,} contexts", *np.median(whole, axis=0)
+
+
+def against_networkx(setting: Setting) -> Iterator[Row]:
+    rows = (row for split in spoken_sequences(setting).values() for row in split["input_ids"])
+    pairs = list(dict.fromkeys(pair for row in rows for pair in pairwise(row) if pair[0] != pair[1]))
+    for name in ("tscrkg", "tscrkg-paper"):
+        recipe: Any = load_recipe(name)
+        seconds, lengths = [], []
+        for kind in (PeerPaths, PathFinder):
+            finder = kind(setting.corpus.graph, recipe.max_hops or None, recipe.max_degree or None)
+            start = time.perf_counter()
+            lengths.append([len(finder.find(*pair) or ()) for pair in pairs])
+            seconds.append(time.perf_counter() - start)
+        if lengths[0] != lengths[1]:
+            sys.exit("The two searches disagree about the length of a path.")
+        yield f"Paths for {len(pairs):,} pairs, with the limits of `{name}`", seconds[0], seconds[1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data_dir", type=Path, help="ReDial's files (default: download them)")
+    parser.add_argument("--checkpoint", help="the default recipe, trained on ReDial")
+    parser.add_argument("--runs", type=Path, default=Path("runs/speed"))
+    parser.add_argument("--threads", type=int, default=2)
+    args = parser.parse_args()
+
+    corpus, accelerator = load_corpus("redial", args.data_dir), start_accelerator(args.threads)
+    if accelerator.device.type != "cpu":
+        sys.exit("The peers are timed on the CPU. Set ACCELERATE_USE_CPU=true.")
+    if not args.checkpoint:
+        run_training(corpus, load_recipe(), Output(args.runs / "default", resume=True), accelerator)
+    setting = prepare(corpus, accelerator, 0, None)
+    recommend = load_pipeline(args.checkpoint or str(args.runs / "default"))
+    print("| Work | Peer | TSCR | Ratio |\n| --- | --- | --- | --- |")
+    for rows in (against_rectools(setting, recommend, args.runs), against_networkx(setting)):
+        for work, theirs, ours in rows:
+            times = (f"{x:.2f} s" if x >= 0.1 else f"{1000 * x:.1f} ms" for x in (theirs, ours))
+            print(f"| {work} | {' | '.join(times)} | {theirs / ours:.1f}x |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
