@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -46,6 +47,20 @@ class Corpus:
     synthetic: bool = False
     credits: tuple[str, ...] = ()
     source: str = ""
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        """A hash of all that is in each part, under the part's name."""
+        graph = self.graph
+        parts = {
+            "catalogue": [ascii([(item.id, item.title, item.aliases, item.description) for item in self.catalogue])],
+            "graph": [ascii((graph.entities, graph.relations)), hashlib.sha256(graph.edges.tobytes()).hexdigest()],
+        }
+        for name, split in self.dialogues.items():
+            messages = all_messages(split)
+            columns = [messages.value_lengths(), *messages.flatten().flatten()]
+            parts[f"{name} split"] = [ascii(column.to_pylist()) for column in columns]
+        return {name: hashlib.sha256("".join(texts).encode()).hexdigest()[:16] for name, texts in parts.items()}
 
 
 class Turn(NamedTuple):
@@ -108,20 +123,6 @@ def has_targets(split: Dataset, first_message: bool) -> bool:
     batches = split.select_columns("messages").iter(batch_size=100)
     rows = (row for batch in batches for messages in batch["messages"] for row in messages[not first_message :])
     return any(row["role"] == "assistant" and row["labels"] for row in rows)
-
-
-def fingerprints(corpus: Corpus) -> dict[str, str]:
-    """A hash of all that is in each part of a corpus, under the part's name."""
-    graph = corpus.graph
-    parts = {
-        "catalogue": [ascii([(item.id, item.title, item.aliases, item.description) for item in corpus.catalogue])],
-        "graph": [ascii((graph.entities, graph.relations)), hashlib.sha256(graph.edges.tobytes()).hexdigest()],
-    }
-    for name, split in corpus.dialogues.items():
-        messages = all_messages(split)
-        columns = [messages.value_lengths(), *messages.flatten().flatten()]
-        parts[f"{name} split"] = [ascii(column.to_pylist()) for column in columns]
-    return {name: hashlib.sha256("".join(texts).encode()).hexdigest()[:16] for name, texts in parts.items()}
 
 
 def split_hash(split: Dataset) -> str:

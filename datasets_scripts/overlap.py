@@ -48,4 +48,4 @@ def without_copies(corpus: Corpus) -> Corpus:
                 )
             logger.info("%d %s dialogues are left out, since a later split has them word for word.", len(rows), name)
             splits[name] = split.select([row for row in range(len(split)) if row not in rows], keep_in_memory=True)
-    return replace(corpus, dialogues=DatasetDict(splits))
+    return replace(corpus, dialogues=DatasetDict(splits)) if copies else corpus

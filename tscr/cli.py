@@ -1,6 +1,7 @@
 """The `tscr` command. Standard output holds only the result; heavy imports wait until a command runs."""
 
 import argparse
+import gc
 import json
 import sys
 from collections import Counter
@@ -36,6 +37,8 @@ _SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     progress_on_stderr()
+    # Importing and reading make millions of objects that stay, which the default threshold goes over again and again.
+    gc.set_threshold(200_000)
     try:
         if result := args.run(args):
             show(result)

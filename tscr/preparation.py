@@ -7,7 +7,7 @@ from accelerate import Accelerator
 from datasets import DatasetDict
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import fingerprints, has_targets, no_targets
+from datasets_scripts.corpus import has_targets, no_targets
 from datasets_scripts.loading import cache_folder
 from datasets_scripts.sequences import find_labels, lacks_labels, with_labels
 from datasets_scripts.vocabulary import fit_lexicon
@@ -40,7 +40,7 @@ def linked(
     corpus: Corpus, cache_dir: str | Path | None, start: Lexicon | None = None
 ) -> tuple[Corpus, TSCRTokenizer, Cache]:
     """The corpus with labels on every message, its tokenizer, and the cache for whatever else comes from the two."""
-    cache = Cache(cache_folder(cache_dir) / "prepared", digest([fingerprints(corpus), start and asdict(start)]))
+    cache = Cache(cache_folder(cache_dir) / "prepared", digest([corpus.fingerprints, start and asdict(start)]))
     lexicon = Lexicon(**cache.value("linker", lambda: asdict(fit_lexicon(corpus, start))))
     tokenizer = TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon)
     unlabelled = {name: split for name, split in corpus.dialogues.items() if lacks_labels(split)}

@@ -63,7 +63,7 @@ def _stop_early(
     fitter: Fitter, task: Task[Any], setting: Setting, progress: Progress
 ) -> tuple[list[dict[str, float]], int]:
     """Leave the model as it was after its best epoch. Returns every epoch's figures, and that epoch's number."""
-    recipe, cases, weights = task.recipe, setting.cases, list(fitter.model.parameters())
+    recipe, weights = task.recipe, list(fitter.model.parameters())
     history: list[dict[str, float]] = []
     best_epoch = 0
     kept: Arrays = {}
@@ -76,7 +76,7 @@ def _stop_early(
     while fitter.epochs < min(recipe.max_epochs, best_epoch + recipe.patience):
         if not history:
             logger.info("Training")
-        loss = fitter.epoch()
+        loss, cases = fitter.epoch(), setting.cases
         # The first process alone validates, so that each case counts once and all stop together.
         judged = _judged(cases, task.validation_scores(fitter.model)) if setting.accelerator.is_main_process else None
         ((ranks, of_targets),) = broadcast_object_list([judged])

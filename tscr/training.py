@@ -10,7 +10,7 @@ from typing import Any
 from accelerate import Accelerator
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import fingerprints, split_hash
+from datasets_scripts.corpus import split_hash
 from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
 from modeling_tscr import TASK, RecommendationPipeline
@@ -125,7 +125,7 @@ def _identity(
     corpus: Corpus, recipe: Recipe, seed: int, accelerator: Accelerator, init_from: RecommendationPipeline | None
 ) -> dict[str, Any]:
     """All that a resumed run must share with the one that it goes on from."""
-    data = fingerprints(corpus)
+    data = dict(corpus.fingerprints)
     if init_from:
         weights = hashlib.sha256()
         for weight in init_from.model.parameters():

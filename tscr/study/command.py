@@ -8,7 +8,7 @@ from pathlib import Path
 from datasets import DatasetDict
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import fingerprints, has_targets, hold_out_newest, no_targets
+from datasets_scripts.corpus import has_targets, hold_out_newest, no_targets
 from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
 
@@ -43,7 +43,7 @@ def reproduce(
         raise ValueError(f"--workers must be at least 1, not {workers}.")
     check_size(corpus)
     study = Study(without_copies(_with_test_split(corpus)), folder, cache_dir)
-    identity = {"data": fingerprints(study.corpus), "settings": {"quick": quick}}
+    identity = {"data": study.corpus.fingerprints, "settings": {"quick": quick}}
     if (folder / _IDENTITY).exists():
         if changes := difference(json.loads((folder / _IDENTITY).read_bytes()), identity):
             raise ValueError(f"{folder} holds another study: {changes}. Choose another --output_dir.")
