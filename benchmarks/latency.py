@@ -1,55 +1,111 @@
-"""Times a checkpoint through Python, the command and HTTP.
+"""Times each feature through Python, the command and HTTP, on a small and a large input.
 
-python benchmarks/latency.py CHECKPOINT
+    python benchmarks/latency.py CHECKPOINT [DATA OPTIONS]
+
+With the options that name its data, such as `--dataset redial`, the commands that read data are timed too.
 """
 
+import os
 import re
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle, islice
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import httpx2
 
 from tscr.checkpoint import load_pipeline
 
+_COMMAND = [sys.executable, "-m", "tscr"]
+_LAUNCH = [sys.executable, "-m", "accelerate.commands.launch", str(Path(__file__).parent.parent / "train.py")]
 
-def report(name: str, work: Callable[[int], object], repeats: int) -> None:
-    """The median time of `work`, which gets a new number each time, after one call to warm up."""
+
+def report(name: str, work: Callable[[int], object], repeats: int, warm_up: bool = True) -> None:
+    """The median time of `work`, which gets a new number each time."""
     times = []
-    for number in range(repeats + 1):
+    for number in range(repeats + warm_up):
         start = time.perf_counter()
         work(number)
         times.append(time.perf_counter() - start)
-    print(f"| {name} | {1000 * median(times[1:]):,.1f} ms |")
+    seconds = median(times[warm_up:])
+    print(f"| {name} | {f'{seconds:.1f} s' if seconds >= 1 else f'{1000 * seconds:.1f} ms'} |", flush=True)
 
 
-def main(checkpoint: str) -> None:
-    recommend = load_pipeline(checkpoint)
-    texts = [f"I loved {item.title.lower()}, but nothing too scary" for item in recommend.tokenizer.catalogue]
-    chat = [{"role": "user", "content": texts[number % len(texts)]} for number in range(1000)]
-    command = [sys.executable, "-m", "tscr"]
-    report("One sentence", lambda n: recommend(texts[n], explain=False), 200)
-    report("One sentence, explained", lambda n: recommend(texts[n]), 200)
-    report("1,000 messages, explained", lambda _: recommend(chat), 5)
-    report("`tscr recommend`", lambda n: subprocess.check_output([*command, "recommend", checkpoint, texts[n]]), 1)
+def command(name: str, *arguments: str, typed: str = "") -> None:
+    def run(_: int) -> None:
+        subprocess.run([*_COMMAND, *arguments], input=typed, text=True, capture_output=True, check=True)
 
-    with subprocess.Popen([*command, "serve", checkpoint, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
+    report(name, run, 1, warm_up=False)
+
+
+@contextmanager
+def running(arguments: list[str], until: str) -> Iterator[str]:
+    """Start a command and give the first match of `until` on its standard error. Then end it, with its children."""
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
-            url = next(found[0] for line in server.stderr or () if (found := re.search(r"http://[\d.:]+", line)))
-            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client, ThreadPoolExecutor(32) as clients:
-
-                def ask(number: int) -> object:
-                    return client.post("/recommend", json={"messages": texts[number]}).raise_for_status()
-
-                report("HTTP, one sentence", ask, 200)
-                report("HTTP, 256 requests from 32 clients", lambda _: list(clients.map(ask, range(256))), 2)
+            yield next(found[0] for line in process.stderr or () if (found := re.search(until, line)))
         finally:
-            server.kill()
-    report("`add_items`, one row", lambda n: recommend.add_items([{"id": f"new {n}", "title": f"New {n}"}]), 1)
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def over_http(checkpoint: str, texts: list[str], chat: list[dict[str, str]]) -> None:
+    with (
+        running([*_COMMAND, "serve", checkpoint, "--port", "0"], r"http://[\d.:]+") as url,
+        httpx2.Client(base_url=url, trust_env=False, timeout=60) as client,
+        ThreadPoolExecutor(32) as clients,
+    ):
+
+        def ask(messages: object) -> object:
+            return client.post("/recommend", json={"messages": messages}).raise_for_status()
+
+        report("HTTP, one sentence", lambda n: ask(texts[n]), 200)
+        report("HTTP, a chat of 1,000 messages", lambda _: ask(chat), 3)
+        report("HTTP, 256 requests from 32 clients", lambda _: list(clients.map(ask, texts[:256])), 2)
+
+
+def on_data(checkpoint: str, data: list[str]) -> None:
+    def start(_: int) -> None:
+        with TemporaryDirectory() as folder, running([*_LAUNCH, *data, "--output_dir", folder], "^Training$"):
+            pass
+
+    command("`tscr check-data`", "check-data", *data)
+    command("`tscr evaluate`", "evaluate", checkpoint, *data)
+    report("`accelerate launch train.py` to its first epoch, with a warm cache", start, 2)
+
+
+def main(checkpoint: str, *data: str) -> None:
+    recommend = load_pipeline(checkpoint)
+    titles = cycle(item.title.lower() for item in recommend.tokenizer.catalogue)
+    texts = [f"I loved {title}, but nothing too scary" for title in islice(titles, 1000)]
+    chat = [{"role": "user", "content": text} for text in texts]
+    report("One sentence", lambda n: recommend(texts[n], explain=False), 200)
+    report("One sentence, explained", lambda n: recommend(texts[n + 201]), 200)
+    report("1,000 sentences in one call", lambda _: recommend(texts, explain=False), 3)
+    report("1,000 sentences in one call, explained", lambda _: recommend(texts), 3)
+    report("A chat of 1,000 messages, explained", lambda _: recommend(chat), 3)
+    report("`mentions` of that chat", lambda _: recommend.tokenizer.mentions(chat), 3)
+    for count in (1, 1000):
+
+        def add(number: int, count: int = count) -> None:
+            names = (f"New {count} {number} {row}" for row in range(count))
+            recommend.add_items([{"id": name, "title": name, "genre": "comedy"} for name in names])
+            recommend(texts[0])
+
+        report(f"`add_items` with {count:,} rows, and the next request", add, 1, warm_up=False)
+    over_http(checkpoint, texts, chat)
+    command("`tscr --help`", "--help")
+    command("`tscr recommend`", "recommend", checkpoint, texts[0])
+    command("`tscr chat`, 100 turns", "chat", checkpoint, typed="\n".join(texts[:100]))
+    if data:
+        on_data(checkpoint, list(data))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

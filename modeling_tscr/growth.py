@@ -47,9 +47,8 @@ def with_items(model: Any, tokenizer: Any, rows: Any) -> tuple[Any, Any]:
     model = copy.deepcopy(model)
     with torch.no_grad():
         (_grow_plus if model.config.model_type == "tscr-plus" else _grow_cloze)(model, grown, moved)
-    model.config.update(
-        {"vocab_size": len(grown), "num_items": graph.num_items, "vocabulary_hash": grown.vocabulary_hash}
-    )
+    model.config.update({"vocab_size": len(grown), "num_items": graph.num_items})
+    model.set_vocabulary(grown.vocabulary_hash)
     return model.eval(), grown
 
 

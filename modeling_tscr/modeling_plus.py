@@ -24,8 +24,6 @@ class TSCRPlusModel(TSCRPreTrainedModel):
     """Gives each query token the log-probability of every item, from the messages before its own."""
 
     config: TSCRPlusConfig
-    # Format 1 has no such weights, and their starting values change nothing.
-    _keys_to_ignore_on_load_missing = [r"networks\.\d+\.trust"]  # noqa: RUF012
 
     def __init__(self, config: TSCRPlusConfig) -> None:
         super().__init__(config)

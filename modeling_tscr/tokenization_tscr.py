@@ -58,7 +58,13 @@ class TSCRTokenizer(PreTrainedTokenizer):
         self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in graph.entities)]
         self._tokens += ["[PAD]", "[MASK]"]
         self._vocab = {token: index for index, token in enumerate(self._tokens)}
+        of_weights = kwargs.pop("vocabulary_of_weights", None)
         super().__init__(**{"model_max_length": 100} | kwargs | {"pad_token": "[PAD]", "mask_token": "[MASK]"})
+        if of_weights and of_weights != self.vocabulary_hash:
+            raise ValueError(
+                f"{self.name_or_path}: the tokenizer (vocabulary {self.vocabulary_hash}) and the weights (vocabulary "
+                f"{of_weights}) do not belong together. Take all the files from one checkpoint."
+            )
 
     @cached_property
     def reader(self) -> Reader:
@@ -192,6 +198,8 @@ class TSCRTokenizer(PreTrainedTokenizer):
             if path is None:
                 raise OSError(f"{kwargs['name_or_path']} has no {name}, so it is not a whole TSCR checkpoint.")
             stored[key] = json.loads(Path(path).read_bytes())
+            if (config := Path(path).with_name("config.json")).is_file():
+                kwargs["vocabulary_of_weights"] = json.loads(config.read_bytes()).get("vocabulary_hash")
         upgrade_tokenizer_files(stored)
         kwargs["catalogue"], kwargs["graph"] = catalogue_from_json(stored.pop("catalogue_file"))
         kwargs["lexicon"] = Lexicon(**stored.pop("lexicon_file"))

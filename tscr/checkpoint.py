@@ -48,8 +48,22 @@ def load_pipeline(checkpoint: str) -> RecommendationPipeline:
         raise ValueError(f"{checkpoint} holds an unfinished run. Run its training command again with --resume.")
     if not (folder / "config.json").is_file() and not could_be_on_hub:
         raise ValueError(f"{checkpoint} is not a checkpoint. Pass a training run's --output_dir, or a Hub org/name.")
-    model = AutoModel.from_pretrained(checkpoint, trust_remote_code=False, use_safetensors=True)
+    try:
+        model, report = AutoModel.from_pretrained(
+            checkpoint,
+            trust_remote_code=False,
+            use_safetensors=True,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+        )
+    except SafetensorError as error:
+        raise ValueError(f"{checkpoint}: model.safetensors is damaged ({error}). Copy the checkpoint again.") from None
     if not hasattr(model.config, "vocabulary_hash"):
         raise ValueError(f"{checkpoint} holds a {model.config.model_type} model, not a TSCR one.")
+    if report["missing_keys"] or report["mismatched_keys"]:
+        raise ValueError(
+            f"{checkpoint}: model.safetensors and config.json do not belong together. "
+            "Take all the files from one checkpoint."
+        )
     tokenizer = AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
     return RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK)

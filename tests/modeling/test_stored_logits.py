@@ -1,4 +1,8 @@
-"""Tiny checkpoints of each format version, with random weights, must keep giving the logits stored beside them."""
+"""Tiny checkpoints of each format version must keep giving what is stored beside them.
+
+Those named `sample-` were trained on 300 dialogues of the sample, by the code of their version. The others have random
+weights, large enough that every part of the model moves the logits.
+"""
 
 import json
 from pathlib import Path
@@ -6,6 +10,9 @@ from pathlib import Path
 import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
+
+from modeling_tscr.configuration_tscr import FORMAT_VERSION
+from tscr.checkpoint import load_pipeline
 
 FOLDERS = sorted(Path(__file__).parents[1].glob("checkpoints/*/*"))
 
@@ -17,3 +24,13 @@ def test_a_stored_checkpoint_gives_its_stored_logits(folder):
     assert not any(report.values())
     logits = model(**AutoTokenizer.from_pretrained(folder)(expected["chats"], return_tensors="pt")).logits
     torch.testing.assert_close(logits, torch.tensor(expected["logits"]), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("recipe", ["tscrkg", "tscrkg-plus"])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_each_format_has_a_trained_checkpoint_that_gives_its_stored_ranking(root, version, recipe):
+    folder = root / "tests" / "checkpoints" / f"format-{version}" / f"sample-{recipe}"
+    expected = json.loads((folder / "expected.json").read_text())
+    assert json.loads((folder / "config.json").read_text())["format_version"] == version
+    ranked = load_pipeline(str(folder))(expected["chats"], exclude_mentioned=False)
+    assert [[item["id"] for item in items] for items in ranked] == expected["rankings"]

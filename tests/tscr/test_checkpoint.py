@@ -66,3 +66,37 @@ def test_with_the_package_an_old_checkpoints_own_code_is_never_mixed_in(root, tm
         (folder / file.name).write_text("raise RuntimeError('the old code ran')")
     recommend = pipeline("conversational-recommendation", model=str(folder), trust_remote_code=True, device="cpu")
     assert recommend(TEXT) == answers(folder)[1]
+
+
+@pytest.fixture(scope="module")
+def reordered(train, sample_dir, tmp_path_factory):
+    """The same sizes as `checkpoint`, with the items in another order."""
+    folder = shutil.copytree(sample_dir, tmp_path_factory.mktemp("reordered"), dirs_exist_ok=True)
+    header, *rows = (folder / "items.csv").read_text().splitlines()
+    (folder / "items.csv").write_text("\n".join([header, *reversed(rows)]))
+    return train("--recipe", "tscr", "--data_dir", folder)
+
+
+@pytest.mark.parametrize(("file", "loader"), [("model.safetensors", AutoModel), ("catalogue.json", AutoTokenizer)])
+def test_a_file_from_another_checkpoint_is_refused_by_name(checkpoint, reordered, tmp_path, file, loader):
+    folder = shutil.copytree(checkpoint, tmp_path / "mixed")
+    shutil.copy(reordered / file, folder)
+    with pytest.raises(ValueError, match=r"mixed: .* do not belong together"):
+        loader.from_pretrained(folder)
+
+
+def test_the_command_names_weights_that_are_foreign_or_cut_and_a_newer_format(
+    checkpoint, plus_checkpoint, train, tmp_path
+):
+    config = json.dumps(json.loads((checkpoint / "config.json").read_text()) | {"format_version": 99})
+    narrow = train("--recipe", "tscr", "--hidden_size", 8, "--no-refit")
+    for file, content, message in [
+        ("model.safetensors", (plus_checkpoint / "model.safetensors").read_bytes(), "do not belong together"),
+        ("model.safetensors", (narrow / "model.safetensors").read_bytes(), "do not belong together"),
+        ("model.safetensors", (checkpoint / "model.safetensors").read_bytes()[:-9], "is damaged"),
+        ("config.json", config.encode(), "format version 99"),
+    ]:
+        folder = shutil.copytree(checkpoint, tmp_path, dirs_exist_ok=True)
+        (folder / file).write_bytes(content)
+        with pytest.raises(ValueError, match=message):
+            load_pipeline(str(folder))
