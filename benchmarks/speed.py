@@ -32,6 +32,7 @@ from tscr.checkpoint import load_pipeline
 from tscr.cloze_samples import ClozeSamples, log_popularity, spoken_sequences
 from tscr.fitting import Fitter
 from tscr.hardware import start_accelerator
+from tscr.metrics import summarise
 from tscr.output import Output
 from tscr.preparation import prepare
 from tscr.protocols import Case, build_cases
@@ -53,6 +54,10 @@ def timed(work: Callable[..., object], *arguments: Any, **options: Any) -> float
     start = time.perf_counter()
     work(*arguments, **options)
     return time.perf_counter() - start
+
+
+def medians(pairs: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    return median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
 
 
 class Peer:
@@ -95,7 +100,7 @@ class Ours:
 
     def __init__(self, setting: Setting, sequences: list[list[int]]) -> None:
         self._setting, self._items = setting, len(setting.tokenizer.item_ids)
-        self._part = {
+        self._part: dict[str, list[Any]] = {
             "input_ids": sequences,
             "is_target": [[True] * len(row) for row in sequences],
             "message": [list(range(len(row))) for row in sequences],
@@ -140,7 +145,9 @@ def against_rectools(setting: Setting, recommend: RecommendationPipeline, runs: 
             if fitter.epochs > 2 * _MOST_EPOCHS:
                 sys.exit(f"Recall@10 is {recall:.3f}, and has not reached the peer's {curve['recalls'][best]:.3f}.")
             seconds += timed(fitter.epoch)
-            recall = np.mean(rank_cases(validation, logits_of(fitter.model, ours.batches(validation))).ranks <= 10)
+            recall = summarise(rank_cases(validation, logits_of(fitter.model, ours.batches(validation))).ranks)[
+                "recall@10"
+            ]
         work = (
             f"Training to SASRec's best Recall@10, {curve['recalls'][best]:.3f} ({best + 1} and {fitter.epochs} epochs)"
         )
@@ -149,15 +156,16 @@ def against_rectools(setting: Setting, recommend: RecommendationPipeline, runs: 
         test = build_cases(splits["test"], tokenizer, "standard")
         known = {item for row in sequences for item in row}
         liked = list(dict.fromkeys(item for case in test for item in case.targets if item in known))
-        requests, whole = [], []
+        requests: list[tuple[float, float]] = []
+        whole = []
         for items in np.reshape(liked[: _ROUNDS * _REQUESTS], (_ROUNDS, -1)).tolist():
             texts = [f"I loved {tokenizer.node_names[item].lower()}, but nothing too scary" for item in items]
             theirs = peer.ask("recommend", [[[item]] for item in items], 10)
             requests += zip(theirs, [timed(recommend, text, explain=False) for text in texts], strict=True)
             (theirs,) = peer.ask("recommend", [[case.mentioned for case in test]], 50)
             whole.append((theirs, timed(ours.best, fitter.model, test, 50)))
-        yield "One request: typed text for us, an id for the peer", *np.median(requests, axis=0)
-        yield f"Top 50 for {len(test):,} contexts", *np.median(whole, axis=0)
+        yield "One request: typed text for us, an id for the peer", *medians(requests)
+        yield f"Top 50 for {len(test):,} contexts", *medians(whole)
 
 
 def against_networkx(setting: Setting) -> Iterator[Row]:

@@ -42,9 +42,10 @@ class Cache:
             arrays = make()
             try:
                 store(file, arrays)
-                self._shrink()
             except OSError as error:
                 logger.info("%s cannot be written (%s), so this is not cached.", self.folder, error.strerror)
+            with suppress(OSError):  # another run may be deleting too
+                self._shrink()
             return arrays
 
     def value(self, name: str, make: Callable[[], Any], *settings: Any) -> Any:
@@ -53,20 +54,15 @@ class Cache:
 
     def _shrink(self) -> None:
         """Past `_MOST_BYTES`, delete the entries that have gone unused for longest."""
-        entries = sorted(((file.stat(), file) for file in self.folder.glob("*.safetensors")), key=_newest_first)
-        total = 0
-        for status, file in entries:
-            total += status.st_size
+        entries, total = {file: file.stat() for file in self.folder.glob("*.safetensors")}, 0
+        for file in sorted(entries, key=lambda file: -entries[file].st_mtime_ns):
+            total += entries[file].st_size
             if total > _MOST_BYTES:
                 file.unlink(missing_ok=True)
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
-
-
-def _newest_first(entry: Any) -> float:
-    return -entry[0].st_mtime
 
 
 @cache

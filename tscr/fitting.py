@@ -63,7 +63,7 @@ class Fitter:
         with precision(accelerator.device, recipe.mixed_precision):
             loss = self._student(**batch).loss
         accelerator.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self._weights, recipe.max_grad_norm, foreach=True)
+        accelerator.clip_grad_norm_(self._weights, recipe.max_grad_norm)
         self._optimizer.step()
         self._optimizer.zero_grad()
         # Early on the span is shorter, so that the starting weights fade out quickly.

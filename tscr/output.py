@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from .progress import Progress, difference
-from .storage import write_json
+from .storage import HALF_WRITTEN, write_json
 from .swapping import SCRATCH, settle
 
 _STATE = ".resume"
@@ -80,6 +80,8 @@ class Output:
             with lock:
                 self.check()
                 settle(self.folder)
+                for litter in self.folder.glob(f"{HALF_WRITTEN}*"):
+                    shutil.rmtree(litter)
                 if self.resume and self._identity.exists():
                     if changes := difference(json.loads(self._identity.read_bytes()), identity):
                         raise self._refusal(changes)

@@ -14,11 +14,14 @@ from safetensors.numpy import load_file, save
 
 Arrays = dict[str, np.ndarray]
 
+HALF_WRITTEN = ".writing-"
+"""How the name starts of a folder that a killed `write_whole` has left."""
+
 
 def write_whole(file: Path, content: bytes) -> None:
     """After a kill or a full disk, `file` is as it was."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".writing-") as scratch:
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=HALF_WRITTEN) as scratch:
         with Path(scratch, file.name).open("wb") as stream:
             stream.write(content)
             stream.flush()

@@ -16,7 +16,7 @@ from ..hardware import start_accelerator
 from ..output import check_writable
 from ..preparation import prepare
 from ..progress import difference
-from ..storage import write_json, write_whole
+from ..storage import HALF_WRITTEN, write_json, write_whole
 from .analysis import analyse
 from .figures import draw_figures
 from .plan import plan
@@ -47,7 +47,7 @@ def reproduce(
     if (folder / _IDENTITY).exists():
         if changes := difference(json.loads((folder / _IDENTITY).read_bytes()), identity):
             raise ValueError(f"{folder} holds another study: {changes}. Choose another --output_dir.")
-    elif folder.is_dir() and any(not file.name.startswith(".writing-") for file in folder.iterdir()):
+    elif folder.is_dir() and any(not file.name.startswith(HALF_WRITTEN) for file in folder.iterdir()):
         raise ValueError(f"{folder} is not empty, and holds no study. Choose another --output_dir.")
     check_writable(folder)
 
