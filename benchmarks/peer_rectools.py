@@ -36,6 +36,10 @@ class _Clock(Callback):
         self.seconds: list[float] = []
         self._after_epoch = after_epoch
 
+    def __deepcopy__(self, memo: object) -> "_Clock":
+        """RecTools trains with a copy of its trainer."""
+        return self
+
     def on_train_epoch_start(self, *unused: Any) -> None:
         self._start = time.perf_counter()
 

@@ -28,6 +28,7 @@ from datasets_scripts import PathFinder, load_corpus
 from datasets_scripts.corpus import iter_dialogues
 from datasets_scripts.sequences import labelled_items
 from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
+from modeling_tscr.top_items import top_items
 from tscr.checkpoint import load_pipeline
 from tscr.cloze_samples import ClozeSamples, log_popularity, spoken_sequences
 from tscr.fitting import Fitter
@@ -124,8 +125,8 @@ class Ours:
             yield {"input_ids": self._row_of[tokenizer.stack(rows[start : start + 256])["input_ids"]]}
 
     @torch.inference_mode()
-    def best(self, model: torch.nn.Module, cases: Sequence[Case], top_k: int) -> torch.Tensor:
-        return torch.cat([model(**batch).logits.topk(top_k).indices for batch in self.batches(cases)])
+    def best(self, model: torch.nn.Module, cases: Sequence[Case], top_k: int) -> np.ndarray:
+        return np.concatenate([top_items(model(**batch).logits, top_k)[1] for batch in self.batches(cases)])
 
 
 def against_rectools(setting: Setting, recommend: RecommendationPipeline, runs: Path) -> Iterator[Row]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import Pipeline
@@ -13,6 +14,7 @@ from .chat import Chat, read_chats, read_ids
 from .explanations import Explainer
 from .filters import ChatFilter
 from .growth import with_items
+from .top_items import top_items
 
 if TYPE_CHECKING:
     from .tokenization_tscr import TSCRTokenizer
@@ -113,7 +115,7 @@ class RecommendationPipeline(Pipeline):
     ) -> list[list[Recommendation]]:
         logits: Tensor = scored["logits"]
         catalogue = self.tokenizer.catalogue
-        normaliser = logits.logsumexp(dim=1, keepdim=True)
+        normaliser = logits.logsumexp(dim=1, keepdim=True).numpy()
         if candidates is not None:
             logits += torch.full_like(logits[0], -torch.inf).index_fill_(0, torch.tensor(candidates).long(), 0)
         if exclude:
@@ -121,9 +123,8 @@ class RecommendationPipeline(Pipeline):
         if exclude_mentioned:
             for row, chat in zip(logits.numpy(), scored["understood"], strict=True):
                 row[self._filter.barred(chat)] = -torch.inf
-        best, order = logits.topk(min(top_k, len(catalogue)))
-        left = best.isfinite().sum(dim=1).tolist()
-        scores = (best - normaliser).exp().tolist()
+        best, order = top_items(logits, min(top_k, len(catalogue)))
+        left, scores = np.isfinite(best).sum(axis=1).tolist(), np.exp(best - normaliser).tolist()
 
         results = []
         for nodes, values, count, chat in zip(order.tolist(), scores, left, scored["understood"], strict=True):

@@ -5,10 +5,13 @@ import copy
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from torch.nn import functional as F
 
 from modeling_tscr.encoder import Dropout
 from modeling_tscr.softmax_loss import softmax_loss
+from modeling_tscr.top_items import top_items
 from tscr.checkpoint import load_pipeline
 
 
@@ -64,3 +67,11 @@ def test_a_sample_of_every_item_gives_the_full_loss_and_a_smaller_one_its_share(
     hidden = np.where(np.isin(np.arange(300), some), 0, -1e3)
     assert loss(some, np.zeros(len(some))) == pytest.approx(loss(np.arange(300), hidden), abs=0.05)
     assert loss(some, np.zeros(len(some))) < loss() - 0.3
+
+
+@given(st.integers(0, 10**6), st.integers(1, 700), st.floats(0, 1), st.sampled_from([2, 50, 10**6]), st.floats(0, 1))
+def test_the_best_items_are_those_of_a_stable_sort(seed, width, share, levels, barred):
+    rng, count = np.random.default_rng(seed), max(1, int(width * share**4))
+    table = np.where(rng.random((3, width)) < barred, -np.inf, rng.integers(levels, size=(3, width))).astype("f")
+    expected = torch.from_numpy(table).sort(descending=True, stable=True)
+    np.testing.assert_equal(top_items(torch.from_numpy(table), count), [x[:, :count].numpy() for x in expected])
