@@ -91,6 +91,13 @@ def ablations() -> dict[str, dict[str, System]]:
             "without items": single(base, read_items=False),
         }
 
+    def at_width(width: int) -> System:
+        """At the recipe's own rate a wider network hardly learns, which would pass for overfitting."""
+        recipe = load_recipe("tscr")
+        return single(
+            "tscr", hidden_size=width, learning_rate=recipe.learning_rate * min(1, recipe.hidden_size / width)
+        )
+
     return {
         "literal": {name: single(name) for name in ("tscr", "tscrkg", "tscr-paper", "tscrkg-paper")},
         "graph": {
@@ -101,7 +108,7 @@ def ablations() -> dict[str, dict[str, System]]:
         },
         "context of tscr": without_context("tscr"),
         "context of tscrkg": without_context("tscrkg"),
-        "width": {str(width): single("tscr", hidden_size=width) for width in WIDTHS},
+        "width": {str(width): at_width(width) for width in WIDTHS},
         "mask proportion": {str(share): single("tscr", mask_proportion=share) for share in MASK_PROPORTIONS},
     }
 

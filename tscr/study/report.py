@@ -126,6 +126,7 @@ def _position(results: Results) -> Iterator[str]:
 def _sensitivity(results: Results) -> Iterator[str]:
     yield "## Width and mask proportion (Figure 5)"
     yield f"![Recall of tscr by width and by mask proportion, with 95% intervals]({SENSITIVITY})"
+    yield "Above the recipe's own width, the learning rate falls in proportion."
     yield _ablation(results["ablations"]["width"], "Width")
     yield _ablation(results["ablations"]["mask proportion"], "Mask proportion")
 

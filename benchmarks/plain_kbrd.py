@@ -1,0 +1,49 @@
+"""Takes from the study's KBRD-style baseline what the published KBRD lacks, to see how near the two then are.
+
+python benchmarks/plain_kbrd.py REDIAL_DIR
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from distance import cell
+
+from datasets_scripts import load_corpus
+from datasets_scripts.redial_graph import read_graph
+from tscr.hardware import start_accelerator
+from tscr.preparation import prepare
+from tscr.progress import Progress
+from tscr.protocols import cases_by_protocol
+from tscr.ranking import rank_protocols
+from tscr.stopping import train_task
+from tscr.study.kbrd import KBRD, KBRDTask
+from tscr.study.plan import System
+
+
+class WithoutPrior(KBRDTask):
+    def new_model(self, splits: Sequence[str]) -> KBRD:
+        model = super().new_model(splits)
+        model.item_bias.detach().zero_()
+        return model
+
+
+def main(folder: Path) -> None:
+    corpus, accelerator = load_corpus("redial", folder), start_accelerator(1)
+    recipe = replace(System("kbrd").recipe(quick=False), refit=False, average_epochs=0)
+    graphs = {"The whole graph": corpus.graph, "DBpedia alone": read_graph(folder, corpus.catalogue, {})}
+    print("| No refit, prior or averaging | `standard` | `new` |\n| --- | --- | --- |")
+    for name, graph in graphs.items():
+        setting = prepare(replace(corpus, graph=graph), accelerator, 0, None)
+        task = WithoutPrior(setting, recipe)
+        scorer = partial(task.scores, train_task(task, setting, Progress()).model)
+        ranked = rank_protocols(
+            cases_by_protocol(corpus.dialogues["test"], task.tokenizer, ["standard", "new"]), scorer
+        )
+        print(f"| {name} | {' | '.join(cell(each.ranks) for each in ranked.values())} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
