@@ -66,7 +66,8 @@ class Output:
     @contextmanager
     def progress(self, identity: dict[str, Any], is_main_process: bool) -> Iterator[Progress]:
         """Hold the folder for one run. Its state is deleted when the run ends, or fails with nothing to keep."""
-        state, is_new = self.folder / _STATE, not self.folder.exists()
+        state = self.folder / _STATE
+        made = [path for path in state.absolute().parents if not path.exists()]
         if not is_main_process:
             yield Progress(state, writes=False)
             return
@@ -97,9 +98,9 @@ class Output:
             if ended or not (self.unfinished or (self._identity.exists() and (self.folder / "run.json").exists())):
                 self._identity.unlink(missing_ok=True)
                 shutil.rmtree(state, ignore_errors=True)
-                if is_new:
-                    with suppress(OSError):
-                        self.folder.rmdir()
+                with suppress(OSError):
+                    for path in made:
+                        path.rmdir()
 
     def _refusal(self, changes: str) -> ValueError:
         return ValueError(

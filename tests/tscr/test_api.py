@@ -48,8 +48,7 @@ def test_an_output_folder_gets_the_checkpoint_and_is_not_overwritten(shop, tmp_p
 
 
 @pytest.mark.parametrize("rule", ["popularity", "co-mention", "attributes", "mixed"])
-def test_on_200_dialogues_the_default_recipe_is_behind_no_baseline(shop, rule, monkeypatch):
-    monkeypatch.setattr("tscr.training.PROTOCOLS", ["standard"])
+def test_on_200_dialogues_the_default_recipe_is_behind_no_baseline(shop, rule):
     items, dialogues = shop(rule, 300, seed=7)
     splits = {"train": list(islice(dialogues, 200)), "test": list(islice(dialogues, 300))}
     result = tscr.train(splits, items).run["results"][-1]

@@ -51,7 +51,7 @@ def test_publish_sends_the_installed_code_and_an_edited_card_and_nothing_else(lo
 
 def test_a_checkpoint_of_the_first_format_is_published_in_the_present_one(logged_in, root):
     assert main(["publish", str(root / "tests/checkpoints/format-1/tscr-plus"), "org/old"]) == 0
-    assert json.loads(logged_in.files["org/old"]["config.json"])["format_version"] == 2
+    assert json.loads(logged_in.files["org/old"]["config.json"])["format_version"] == 3
 
 
 @pytest.mark.parametrize(

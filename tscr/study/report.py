@@ -32,7 +32,7 @@ def _opening(results: Results) -> Iterator[str]:
         "on the test split, under the `standard` protocol unless another is named. The whole catalogue is ranked, and "
         "ties count against a system. Epochs are chosen on validation. Intervals are 95% bootstrap intervals, and each "
         "p is from a paired, two-sided Fisher randomisation test. Both resample dialogues, so neither covers the "
-        "variation between seeds, and no p is corrected for the number of tests."
+        "variation between seeds. No p is corrected for the number of tests, and .001 is the least that one can be."
     )
     yield (
         f"Device: {machine['device']}, {machine['processor']}, {machine['cores']} cores, "
@@ -45,7 +45,7 @@ def _overall(results: Results) -> Iterator[str]:
     yield "## Overall (Tables 3 and 4)"
     yield (
         "Every row learns from the training and validation splits. Those that are trained are refitted on both, and "
-        f"are means over {len(standard['tscr']['seeds'])} seed(s)."
+        "are means over their seeds."
     )
     header = [f"`{name}`, {each['rows']['tscr']['targets']:,} targets" for name, each in protocols.items()]
     yield table(
