@@ -51,8 +51,8 @@ def test_an_output_folder_gets_the_checkpoint_and_is_not_overwritten(shop, tmp_p
 def test_on_200_dialogues_the_default_recipe_is_behind_no_baseline(shop, rule):
     items, dialogues = shop(rule, 300, seed=7)
     splits = {"train": list(islice(dialogues, 200)), "test": list(islice(dialogues, 300))}
-    result = tscr.train(splits, items).run["results"][-1]
-    assert result["split"] == "test"
+    result = tscr.train(splits, items).run["results"][1]
+    assert (result["split"], result["protocol"]) == ("test", "standard")
     assert "BEHIND" not in format_results([result])
     assert result["mrr"] > 0.9 * max(baseline["mrr"] for baseline in result["baselines"].values())
 
