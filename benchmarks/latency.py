@@ -55,7 +55,16 @@ def running(arguments: list[str], until: str) -> Iterator[str]:
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def over_http(checkpoint: str, texts: list[str], chat: list[dict[str, str]]) -> None:
+def numbered(texts: list[str], number: int) -> list[str]:
+    """Texts that no earlier call has had, since the linker remembers the last one's."""
+    return [f"{text}{'!' * (number + 1)}" for text in texts]
+
+
+def chat(texts: list[str], number: int) -> list[dict[str, str]]:
+    return [{"role": "user", "content": text} for text in numbered(texts, number)]
+
+
+def over_http(checkpoint: str, texts: list[str]) -> None:
     with (
         running([*_COMMAND, "serve", checkpoint, "--port", "0"], r"http://[\d.:]+") as url,
         httpx2.Client(base_url=url, trust_env=False, timeout=60) as client,
@@ -66,7 +75,7 @@ def over_http(checkpoint: str, texts: list[str], chat: list[dict[str, str]]) -> 
             return client.post("/recommend", json={"messages": messages}).raise_for_status()
 
         report("HTTP, one sentence", lambda n: ask(texts[n]), 200)
-        report("HTTP, a chat of 1,000 messages", lambda _: ask(chat), 3)
+        report("HTTP, a chat of 1,000 messages", lambda n: ask(chat(texts, n)), 3)
         report("HTTP, 256 requests from 32 clients", lambda _: list(clients.map(ask, texts[:256])), 2)
 
 
@@ -84,13 +93,12 @@ def main(checkpoint: str, *data: str) -> None:
     recommend = load_pipeline(checkpoint)
     titles = cycle(item.title.lower() for item in recommend.tokenizer.catalogue)
     texts = [f"I loved {title}, but nothing too scary" for title in islice(titles, 1000)]
-    chat = [{"role": "user", "content": text} for text in texts]
     report("One sentence", lambda n: recommend(texts[n], explain=False), 200)
     report("One sentence, explained", lambda n: recommend(texts[n + 201]), 200)
-    report("1,000 sentences in one call", lambda _: recommend(texts, explain=False), 3)
-    report("1,000 sentences in one call, explained", lambda _: recommend(texts), 3)
-    report("A chat of 1,000 messages, explained", lambda _: recommend(chat), 3)
-    report("`mentions` of that chat", lambda _: recommend.tokenizer.mentions(chat), 3)
+    report("1,000 sentences in one call", lambda n: recommend(numbered(texts, n), explain=False), 3)
+    report("1,000 sentences in one call, explained", lambda n: recommend(numbered(texts, n)), 3)
+    report("A chat of 1,000 messages, explained", lambda n: recommend(chat(texts, n)), 3)
+    report("`mentions` of that chat", lambda n: recommend.tokenizer.mentions(chat(texts, n)), 3)
     for count in (1, 1000):
 
         def add(number: int, count: int = count) -> None:
@@ -98,8 +106,8 @@ def main(checkpoint: str, *data: str) -> None:
             recommend.add_items([{"id": name, "title": name, "genre": "comedy"} for name in names])
             recommend(texts[0])
 
-        report(f"`add_items` with {count:,} rows, and the next request", add, 1, warm_up=False)
-    over_http(checkpoint, texts, chat)
+        report(f"`add_items` of {count:,}, and the next request", add, 1, warm_up=False)
+    over_http(checkpoint, texts)
     command("`tscr --help`", "--help")
     command("`tscr recommend`", "recommend", checkpoint, texts[0])
     command("`tscr chat`, 100 turns", "chat", checkpoint, typed="\n".join(texts[:100]))

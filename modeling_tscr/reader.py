@@ -56,6 +56,7 @@ class Reader:
         self._graph, self._num_items = graph, len(catalogue)
         self._namesakes = Namesakes(graph, self.linker.years, lexicon.cues)
         self._polarity = Polarity(lexicon.cues, len(catalogue))
+        self._last: dict[Message, _Parsed] = {}
 
     def item_nodes(self, ids: Iterable[str]) -> list[int]:
         try:
@@ -64,8 +65,9 @@ class Reader:
             raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
 
     def read(self, chats: Sequence[Chat]) -> list[Understanding]:
-        """A message that several chats share is linked once."""
-        parsed = {message: self._parse(message) for message in {message for chat in chats for message in chat}}
+        """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""
+        last, messages = self._last, {message for chat in chats for message in chat}
+        parsed = self._last = {message: last.get(message) or self._parse(message) for message in messages}
         return [self._follow(chat, parsed) for chat in chats]
 
     def _parse(self, message: Message) -> _Parsed:
