@@ -93,7 +93,7 @@ def measure(recommend: RecommendationPipeline, corpus: Corpus, recipe: dict[str,
     found["`paper`, repeated items"] = f"{cell(ranks['paper'][returns])} ({returns.mean():.0%} of targets)"
     copied = rank_cases(cases["paper"], Baselines([], tokenizer).copy_last(cases["paper"])).ranks
     best = np.where(returns, np.minimum(copied, ranks["paper"]), ranks["paper"])
-    found["`paper`, LEAK: told when an item repeats, it copies the newest"] = cell(best)
+    found["`paper`, LEAK: on a repeat, the better of its rank and copy-last"] = cell(best)
     found["`paper`, LEAK: sees the later messages"] = cell(ranks_for(recommend, cases["paper"], with_later))
     if recipe["graph_paths"]:
         honest = ranks_for(recommend, cases["paper"], lambda _, said: [*with_paths(said), mask])

@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -69,4 +70,6 @@ def test_the_entries_unused_for_longest_make_room(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_MOST_BYTES", 25_000)
     for name in "abac":
         Cache(tmp_path, "key").arrays(name, lambda: {"x": np.zeros(10_000, np.uint8)})
+        for file in tmp_path.iterdir():
+            os.utime(file, (0, file.stat().st_mtime - 60))
     assert sorted(file.name[0] for file in tmp_path.glob("*.safetensors")) == ["a", "c"]
