@@ -1,5 +1,7 @@
 """The structure of a batch of chats, which holds no weights: who may see whom, and what each token is."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,6 +13,11 @@ from .tokenization_plus import Kind
 
 DISTANCES = 24
 TYPES = 2 * len(Kind)
+
+
+def relations(distances: Any, types: Any) -> Any:
+    """One number for a distance in messages and a source's type. It takes arrays or tensors."""
+    return distances.clip(0, DISTANCES - 1) * TYPES + types
 
 
 class ChatBatch:
@@ -57,7 +64,6 @@ class ChatBatch:
             is_item[source],
             kinds[source] == Kind.DISLIKE,
         )
-        distances = np.minimum(messages[queries][query] - messages[source], DISTANCES - 1)
         self._on_host = (
             nodes[source],
             (counts.cumsum() - counts)[source],
@@ -75,7 +81,7 @@ class ChatBatch:
         self.message_tokens, self.queries = put(np.flatnonzero(kinds == Kind.MESSAGE)), put(queries)
         self.word_tokens = put(np.repeat(np.arange(len(counts)), counts))
         self.pair_query, self.pair_source, self.pair_disliked = map(put, (query, source, disliked))
-        self.pair_relations = put(distances * TYPES + types[source])
+        self.pair_relations = put(relations(messages[queries][query] - messages[source], types[source]))
         self.pair_groups = put(2 * query + from_message)
         self.pair_origins = put(2 * from_item + types[source] % 2)
         self.item_pairs, self.hated_pairs = put(np.flatnonzero(from_item)), put(np.flatnonzero(from_item & disliked))

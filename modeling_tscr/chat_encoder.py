@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .chat_batch import DISTANCES, TYPES, ChatBatch
+from .chat_batch import DISTANCES, TYPES, ChatBatch, relations
 from .configuration_plus import TSCRPlusConfig
 from .encoder import Dropout, EncoderLayer
 from .tokenization_plus import Kind
@@ -80,6 +80,5 @@ class ChatEncoder(nn.Module):
         visible = (distance >= is_query[:, :, None].long()) & ~is_query[:, None] & filled[:, 0]
         visible |= torch.eye(messages.shape[1], dtype=torch.bool, device=messages.device)
         table = _BIAS_SCALE * self.attention_bias.weight
-        relations = distance.clamp(0, DISTANCES - 1) * TYPES + types[:, None]
-        bias = table.gather(1, relations.view(1, -1).expand(len(table), -1))
+        bias = table.gather(1, relations(distance, types[:, None]).view(1, -1).expand(len(table), -1))
         return bias.view(-1, *distance.shape).transpose(0, 1).masked_fill(~visible[:, None], NEVER)

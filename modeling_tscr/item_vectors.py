@@ -59,7 +59,8 @@ class ItemVectors(nn.Module):
 
     def forward(self, embeddings: Tensor, columns: np.ndarray | None = None) -> tuple[Tensor, Tensor]:
         """The vectors and the `text` of the items in `columns`, or of all."""
-        bags, ids, text = (self.features, self.starts, self.weights), self.id_embeddings.weight[:], self.text
+        bags, text = (self.features, self.starts, self.weights), self.text
+        ids: Tensor = self.id_embeddings.weight
         if columns is not None:
             sampled = moved(columns, ids.device)
             vectors, ids, text = _sum(embeddings, self._bags_of(columns)), self.id_embeddings(sampled), text[sampled]

@@ -6,7 +6,7 @@ seeded and trained differently.
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import initialization as init
 
@@ -89,7 +89,8 @@ class TSCRModel(TSCRPreTrainedModel):
             hidden = F.gelu(self.head(hidden))
 
         # The head's second layer is the items' own embeddings. Leaving the other entities out is the paper's -inf.
-        items, bias = self.entity_embeddings.weight[: self.config.num_items], self.item_bias[:]
+        items = self.entity_embeddings.weight[: self.config.num_items]
+        bias: Tensor = self.item_bias
         if columns is not None and column_offsets is not None:
             sampled = moved(columns, device)
             items, bias = self.entity_embeddings(sampled), bias.index_select(0, sampled) + moved(column_offsets, device)

@@ -76,7 +76,10 @@ def run_evaluate(args: argparse.Namespace) -> str:
     corpus = _corpus(args)
     for recommend in models.values():
         check_fit(recommend, corpus, args.split)
-    tokenizer = models["model"].tokenizer if models else linked(corpus, args.cache_dir)[1]
+    if models:
+        tokenizer = models["model"].tokenizer
+    else:
+        corpus, tokenizer, _ = linked(corpus, args.cache_dir)
     cases = split_cases(corpus, args.split, args.protocol, tokenizer)
     if args.cases:
         return "\n".join(case_lines(cases, corpus.dialogues[args.split]))

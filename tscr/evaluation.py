@@ -13,7 +13,7 @@ from modeling_tscr import RecommendationPipeline, TSCRTokenizer
 
 from .baselines import Baselines
 from .metrics import per_target, summarise
-from .protocols import Case, cases_by_protocol
+from .protocols import Case, build_cases
 from .ranking import Ranked, Scorer, dialogues_of, rank_protocols
 from .uncertainty import intervals, p_values
 
@@ -26,9 +26,9 @@ _BANDS = (0, 1, _RARE_MENTIONS + 1, 21, 101)
 def split_cases(corpus: Corpus, split: str, protocol: str, tokenizer: TSCRTokenizer) -> list[Case]:
     if split not in corpus.dialogues:
         raise ValueError(f"{corpus.name} has no {split} split. Add {split}.jsonl to its folder.")
-    if not (cases := cases_by_protocol(corpus.dialogues[split], tokenizer, [protocol])):
+    if not (cases := build_cases(corpus.dialogues[split], tokenizer, protocol)):
         raise ValueError(f"The {split} split of {corpus.name} has no targets under the {protocol} protocol.")
-    return cases[protocol]
+    return cases
 
 
 def evaluate_systems(

@@ -20,7 +20,7 @@ from .runs import Study
 logger = logging.getLogger(__name__)
 
 _PROBE_STEPS = 5
-# These were measured on ReDial. The first are in epochs of `tscr`.
+# Rough factors, judged from runs on ReDial. The first are in epochs of `tscr`.
 _PLUS_EPOCH, _KBRD_EPOCH, _SETUP, _RGCN_STEP = 4.5, 2.0, 6.0, 0.1
 _WITH_PATHS, _WITH_LONG_PATHS = 1.9, 2.6
 _SHARE_THAT_GROWS_WITH_WIDTH = 0.7
@@ -76,13 +76,9 @@ def duration(seconds: float) -> str:
     >>> duration(42), duration(400), duration(9000)
     ('42 s', '7 min', '2.5 h')
     """
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 100
-        else f"{seconds / 60:.0f} min"
-        if seconds < 6000
-        else f"{seconds / 3600:.1f} h"
-    )
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 def _in_epochs(run: Run, usual_width: int) -> float:
