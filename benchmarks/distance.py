@@ -63,7 +63,7 @@ def ranks_for(
             some = cases[start : start + 256]
             read = tokenizer.reader.read([case.context for case in some])
             said = ([each.link.node for heard in chat.messages for each in heard] for chat in read)
-            rows = [row[-tokenizer.model_max_length :] for row in map(sequence, some, said)]
+            rows = [row[-tokenizer.model_max_length :] for row in map(sequence, some, said, strict=True)]
             arrays = tokenizer.stack(rows)
             yield arrays | {"labels": np.where(arrays["input_ids"] == tokenizer.mask_token_id, 0, IGNORED)}
 

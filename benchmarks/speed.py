@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--data_dir DIR] [--checkpoint PLUS]
 
-RecTools needs an older NumPy, so it is installed in its own environment, in --runs. Without --checkpoint, the
+RecTools needs Python 3.13 and an older NumPy, so uv gives it its own environment, in --runs. Without --checkpoint, the
 default recipe is first trained there. Run this on a quiet machine.
 """
 
@@ -11,7 +11,6 @@ import json
 import subprocess
 import sys
 import time
-import venv
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -23,6 +22,7 @@ from typing import Any
 import numpy as np
 import torch
 from peer_networkx import PeerPaths
+from uv import find_uv_bin
 
 from datasets_scripts import PathFinder, load_corpus
 from datasets_scripts.corpus import iter_dialogues
@@ -46,7 +46,7 @@ from tscr.training import run_training
 Row = tuple[str, float, float]
 """The work, the peer's seconds, and ours."""
 
-_PEER = "rectools[torch]==0.19.0"
+_PEER, _PEER_PYTHON = "rectools[torch]==0.19.0", "3.13"
 _TIMED_EPOCHS, _MOST_EPOCHS = 3, 15
 _REQUESTS, _ROUNDS = 100, 3
 
@@ -65,11 +65,10 @@ class Peer:
     """RecTools in its own process, which is idle while we are timed."""
 
     def __init__(self, folder: Path, sequences: list[list[int]]) -> None:
-        python = folder / "bin" / "python"
-        if not python.exists():
-            venv.create(folder, with_pip=True)
+        python, uv = folder / "bin" / "python", [find_uv_bin(), "--quiet"]
+        subprocess.run([*uv, "venv", "--allow-existing", "--python", _PEER_PYTHON, folder], check=True)
         torch_too = f"torch=={version('torch').partition('+')[0]}"
-        subprocess.run([python, "-m", "pip", "install", "--quiet", _PEER, torch_too], check=True, stdout=sys.stderr)
+        subprocess.run([*uv, "pip", "install", "--python", python, _PEER, torch_too], check=True)
         script = Path(__file__).with_name("peer_rectools.py")
         self.process = subprocess.Popen([python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self._send({"sequences": sequences, "threads": torch.get_num_threads()})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from datasets import Dataset, DatasetDict, Features, List, Value
 
@@ -20,7 +20,6 @@ MOST_HELD_OUT = 1000
 # A word must be this widespread to be kept, so that a checkpoint holds no name or address from one chat.
 LEAST_DIALOGUES = 5
 
-Row = TypeVar("Row")
 Dialogue = dict[str, Any]
 """A row of `FEATURES`."""
 
@@ -79,7 +78,7 @@ def make_splits(splits: Mapping[str, Sequence[Dialogue]]) -> DatasetDict:
     )
 
 
-def hold_out_newest(dialogues: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
+def hold_out_newest[Row](dialogues: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
     """Split off the newest tenth: at least one dialogue, and at most `MOST_HELD_OUT`."""
     count = min(MOST_HELD_OUT, max(1, len(dialogues) // 10))
     return dialogues[:-count], dialogues[-count:]

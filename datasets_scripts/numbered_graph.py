@@ -42,7 +42,7 @@ def numbered_edges(file: Path, ends: Mapping[int, int | str], relations: Mapping
                 named = int(head) in ends and int(tail) in ends
                 kind = relations.get(relation) if named else None
                 yield ends.get(int(head), f"#{head}"), kind or str(relation), ends.get(int(tail), f"#{tail}")
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         raise DataError(
             file, None, "this is not a graph of numbers, as in {head: [[relation, tail]]}. Mend it."
         ) from None

@@ -15,13 +15,13 @@ class Cells(NamedTuple):
     columns: np.ndarray
     values: np.ndarray
 
-    def where(self, kept: np.ndarray) -> "Cells":
+    def where(self, kept: np.ndarray) -> Cells:
         return Cells(*(part[kept] for part in self))
 
-    def times(self, factors: np.ndarray | float) -> "Cells":
+    def times(self, factors: np.ndarray | float) -> Cells:
         return self._replace(values=self.values * factors)
 
-    def transposed(self) -> "Cells":
+    def transposed(self) -> Cells:
         return Cells(self.columns, self.rows, self.values)
 
     def column_sizes(self) -> np.ndarray:

@@ -57,7 +57,9 @@ class ChatEncoder(nn.Module):
         packing = batch.packing
         hidden = content + self.types(batch.types) + self.turns(batch.messages.clamp(max=DISTANCES - 1))
         hidden = self.dropout(self.input_norm(hidden))
-        masks = list(map(self._mask, packing.masks, packing.groups(batch.messages), packing.groups(batch.types)))
+        masks = list(
+            map(self._mask, packing.masks, packing.groups(batch.messages), packing.groups(batch.types), strict=True)
+        )
         *earlier, last = self.layers
         for layer in earlier:
             hidden = layer(hidden, packing, masks)

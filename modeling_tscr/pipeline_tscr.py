@@ -42,7 +42,7 @@ class RecommendationPipeline(Pipeline):
     _load_video_processor: Any = False
     _load_feature_extractor: Any = False
 
-    tokenizer: "TSCRTokenizer"
+    tokenizer: TSCRTokenizer
     run: dict[str, Any]
     """The record of the run, on a pipeline that training has just returned."""
 

@@ -25,7 +25,7 @@ def train(
     cache_dir: str | Path | None = None,
     seed: int = 0,
     **settings: Any,
-) -> "RecommendationPipeline":
+) -> RecommendationPipeline:
     """Train a recommender, print it beside the baselines, and return its pipeline, whose `run` holds those figures.
 
     Each table is a DataFrame, a `datasets.Dataset` or a list of dicts, with the columns of an own-data folder.
@@ -66,7 +66,7 @@ def train(
 
 def choose_recipe(
     name: str | None, init_from: str | Path | None, settings: Mapping[str, Any]
-) -> tuple[Recipe, "RecommendationPipeline | None"]:
+) -> tuple[Recipe, RecommendationPipeline | None]:
     """A run's recipe, and the checkpoint that it starts from, if any."""
     if init_from is None:
         return load_recipe(name or DEFAULT_RECIPE, **settings), None

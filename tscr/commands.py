@@ -51,7 +51,7 @@ def run_train(args: argparse.Namespace) -> str:
     repo_id = open_repository(args.hub_model_id, args.private) if pushes else ""
     try:
         run = run_training(corpus, recipe, output, accelerator, args.seed, args.cache_dir, old).run
-    except (KeyboardInterrupt, OSError):
+    except KeyboardInterrupt, OSError:
         if output.unfinished and accelerator.is_main_process:
             print("\nThe run is saved up to its last whole epoch. Add --resume to go on.", file=sys.stderr)
         raise

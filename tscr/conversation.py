@@ -17,11 +17,11 @@ class Conversation:
 
 class Reply(NamedTuple):
     conversation: Conversation
-    mentions: "list[Mention]"
+    mentions: list[Mention]
     recommendations: list[Any]
 
 
-def reply(recommend: "RecommendationPipeline", conversation: Conversation, text: str, top_k: int) -> Reply:
+def reply(recommend: RecommendationPipeline, conversation: Conversation, text: str, top_k: int) -> Reply:
     """The conversation after `text`, what was understood in that text, and fresh recommendations."""
     said = (*conversation.said, text)
     chat = [{"role": "user", "content": content} for content in said]

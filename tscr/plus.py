@@ -143,7 +143,7 @@ class PlusTask:
             logits[items.numpy()] = scores.numpy()
             return logits
 
-        return map(rescored, self.validation_scores(model), candidates, blended)
+        return map(rescored, self.validation_scores(model), candidates, blended, strict=True)
 
     def finish(self, model: TSCRPlusModel) -> TSCRPlusModel:
         self.tokenizer.reader = self._setting.tokenizer.reader

@@ -42,7 +42,7 @@ def load(file: Path) -> Arrays | None:
     """What `store` wrote, or None if the file is missing or damaged."""
     try:
         arrays = load_file(file)
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         return None
     return arrays if np.array_equal(arrays.pop("checksum", ()), _checksum(arrays)) else None
 

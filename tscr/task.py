@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -18,8 +18,6 @@ from .protocols import Case, build_cases
 from .recipe import Recipe
 from .storage import Arrays
 from .warm_start import WarmStart
-
-Model = TypeVar("Model", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Samples(Protocol):
         """The model's arguments, labels included."""
 
 
-class Task(Protocol, Generic[Model]):
+class Task[Model: nn.Module](Protocol):
     """Prepares a corpus once, then gives a fresh model and its samples for any choice of splits."""
 
     @property

@@ -86,7 +86,7 @@ class KBRDTask:
         read = np.unique(np.fromiter(chain(range(graph.num_items), *said), np.int64))
         return KBRD(self.recipe, read, item_edges(graph), len(self.tokenizer), log_popularity(parts, graph.num_items))
 
-    def samples(self, splits: Sequence[str]) -> "_Samples":
+    def samples(self, splits: Sequence[str]) -> _Samples:
         limit, mask = self.recipe.max_length, self.tokenizer.mask_token_id
         pairs = [
             ([*nodes[: messages.index(message)][-limit:], mask], node)
