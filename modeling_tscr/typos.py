@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+
+from .word_cache import WordCache
 
 _SHORTEST, _LONGEST = 3, 30
 
@@ -21,7 +22,7 @@ class Typos:
         for word in sorted(word for word in self._words if _SHORTEST <= len(word) <= _LONGEST and word.isalpha()):
             for place in range(len(word)):
                 self._patterns[f"{word[:place]}?{word[place + 1 :]}"].append(word)
-        self.near = lru_cache(maxsize=1 << 16)(self._near)
+        self.near = WordCache(self._near).__getitem__
 
     def _near(self, typed: str) -> dict[str, tuple[str, ...]]:
         """Each word that may be meant, with the word that follows it where a space is missing."""

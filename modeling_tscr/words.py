@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from functools import lru_cache
+
+from .word_cache import WordCache
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
@@ -20,13 +21,16 @@ _QUALIFIER = re.compile(r"[(（]([^()（）]*)[)）]\s*$")
 _SPELLINGS = {"&": "and", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
 
 
-@lru_cache(maxsize=1 << 16)
-def fold(word: str) -> str:
+def _fold(word: str) -> str:
     """A word without its case and accents, or the one of `MARKS` that stands for a run of punctuation."""
     if CLAUSE_BREAK.match(word):
         return "?" if "?" in word or "？" in word else "," if word[0] in ",，" else "."
-    folded = _ACCENT.sub("", unicodedata.normalize("NFKD", word)).casefold()
+    # Typed accents go first, because older builds of Python take quadratic time to put a run of them in order.
+    folded = _ACCENT.sub("", unicodedata.normalize("NFKD", _ACCENT.sub("", word))).casefold()
     return _SPELLINGS.get(folded, folded)
+
+
+fold = WordCache(_fold).__getitem__
 
 
 def phrase_of(name: str) -> str:

@@ -1,0 +1,34 @@
+"""Remembers what a function gives for each word, in a bounded amount of memory."""
+
+from collections.abc import Callable
+from sys import getsizeof
+
+MOST_BYTES = 8_000_000
+_LONGEST_WORD = 40
+# What a dict spends on an entry, with the spare room in its table.
+_BYTES_PER_SLOT = 64
+
+
+class WordCache[Value](dict[str, Value]):
+    """Computes a word's value when it is first looked up, and starts afresh when it holds `MOST_BYTES`.
+
+    Words come from requests and can be of any length, so a limit on their number would not limit memory.
+
+    >>> cache = WordCache(len)
+    >>> cache["pulp"], cache["a" * 1000], cache
+    (4, 1000, {'pulp': 4})
+    """
+
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute, self._bytes = compute, 0
+
+    def __missing__(self, word: str) -> Value:
+        value = self._compute(word)
+        if len(word) <= _LONGEST_WORD:
+            size = getsizeof(word) + getsizeof(value) + _BYTES_PER_SLOT
+            if self._bytes + size > MOST_BYTES:
+                self.clear()
+                self._bytes = 0
+            self._bytes += size
+            self[word] = value
+        return value
