@@ -1,6 +1,6 @@
 """Settles which item a shared title means, from its own message and the ones before."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from .catalogue import Graph
 from .linker import Link
@@ -35,9 +35,10 @@ class Namesakes:
 
     def within_chat(self, link: Link, earlier: Mapping[int, int]) -> Link:
         """Settle a link with rivals by the nodes of `earlier` messages, each with when it was last named."""
-        if said := [node for node in link.rivals[: link.equals] if node in earlier]:
+        equals = link.rivals[: link.equals]
+        if said := [node for node in equals if node in earlier]:
             return self._narrowed(link, [max(said, key=earlier.__getitem__)])
-        return self._narrowed(link, self._most_linked(link.rivals[: link.equals], earlier, specific=True))
+        return self._narrowed(link, self._most_linked(equals, lambda node: node in earlier and self.is_specific(node)))
 
     def is_specific(self, node: int) -> bool:
         return node >= self._graph.num_items and len(self._graph.neighbours(node)) <= _MOST_ITEMS
@@ -69,18 +70,13 @@ class Namesakes:
         years = {node: year for node in equals if (year := self._years[node])}
         if len(ages) == 1 and len(set(years.values())) > 1:
             return [(min if "older" in ages else max)(years, key=years.__getitem__)]
-        return self._most_linked(equals, people | beside, specific=False)
+        return self._most_linked(equals, lambda node: node in people or node in beside)
 
-    def _most_linked(self, items: Sequence[int], entities: Collection[int], specific: bool) -> list[int]:
-        """Those of `items` that have the most edges to `entities`."""
-        counts = [
-            sum(
-                node in entities and (not specific or self.is_specific(node))
-                for node in self._graph.neighbours(item).tolist()
-            )
-            for item in items
-        ]
-        return [item for item, count in zip(items, counts, strict=True) if count == max(counts)]
+    def _most_linked(self, items: Sequence[int], is_named: Callable[[int], bool]) -> list[int]:
+        """Those of `items` that have the most edges to named entities."""
+        counts = [sum(map(is_named, self._graph.neighbours(item).tolist())) for item in items]
+        most = max(counts)
+        return [item for item, count in zip(items, counts, strict=True) if count == most]
 
     @staticmethod
     def _narrowed(link: Link, items: Sequence[int]) -> Link:

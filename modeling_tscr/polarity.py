@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import takewhile
-from typing import NamedTuple
 
 from .linker import Link
 from .words import MARKS, Passage, phrase_of
@@ -29,8 +28,12 @@ class Verdict(Enum):
 _OPINIONS = (Verdict.LIKED, Verdict.DISLIKED)
 
 
-class Opinion(NamedTuple):
-    """What is said of `nodes`, which are several in "romantic comedies". `narrowed` marks "gory horror"."""
+@dataclass(frozen=True, eq=False, slots=True)
+class Opinion:
+    """What is said of `nodes`, which are several in "romantic comedies". `narrowed` marks "gory horror".
+
+    The links that are spoken of as one thing share one opinion, which equals no other.
+    """
 
     nodes: frozenset[int]
     verdict: Verdict
@@ -44,6 +47,7 @@ class _Subject:
     links: list[Link]
     gap: list[Kinds]
     kinds: Kinds
+    has_item: bool
     verdict: Verdict = Verdict.NAMED
     narrowed: bool = False
 
@@ -104,13 +108,15 @@ class Polarity:
         for link in links:
             first, stop = passage.token_after(link.start or 0), passage.token_after(link.end or 0)
             gap = self._cues(passage.tokens[done:first])
-            items = [each for each in (link, *(subjects[-1].links if subjects else ())) if each.node < self._num_items]
+            is_item = link.node < self._num_items
             if subjects and first == done and _APART.search(passage.text, passage.end(done - 1), link.start or 0):
                 gap = self._cues([","])
-            if subjects and len(items) < 2 and (not gap or _qualifies(gap)):
+            if subjects and not (is_item and subjects[-1].has_item) and (not gap or _qualifies(gap)):
                 subjects[-1].links.append(link)
+                subjects[-1].has_item |= is_item
             else:
-                subjects.append(_Subject([link], gap, self._kinds.get(tuple(passage.tokens[first:stop]), frozenset())))
+                kinds = self._kinds.get(tuple(passage.tokens[first:stop]), frozenset())
+                subjects.append(_Subject([link], gap, kinds, is_item))
             done = stop
         return subjects, self._cues(passage.tokens[done : done + 2 * _REACH])
 

@@ -1,7 +1,9 @@
 """Follows a chat: what each message mentions, and where the user stands on it. No later message has a say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from .catalogue import Catalogue, Graph
@@ -13,6 +15,8 @@ from .polarity import Opinion, Polarity, Verdict
 from .words import Passage
 
 POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
+# The most characters and listed items that are kept from one call to the next. Each takes up to a few hundred bytes.
+_MOST_KEPT = 50_000
 
 
 class Heard(NamedTuple):
@@ -67,7 +71,9 @@ class Reader:
     def read(self, chats: Sequence[Chat]) -> list[Understanding]:
         """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""
         last, messages = self._last, {message for chat in chats for message in chat}
-        parsed = self._last = {message: last.get(message) or self._parse(message) for message in messages}
+        parsed = {message: last.get(message) or self._parse(message) for message in messages}
+        size = sum(1 + len(message.content) + len(message.items or ()) for message in messages)
+        self._last = parsed if size <= _MOST_KEPT else {}
         return [self._follow(chat, parsed) for chat in chats]
 
     def _parse(self, message: Message) -> _Parsed:
@@ -86,18 +92,26 @@ class Reader:
                 pairs = [*self._answers(asked, parsed[message]), *pairs]
             if message.role != "system":
                 asked = parsed[message] if links and message.role == "assistant" and "?" in passage.tokens else None
-            heard, liked_here = [], set[int]()
-            for link, opinion in pairs:
-                if link.rivals:
-                    link = self._namesakes.within_chat(link, state.mentioned)
-                    state.namesakes.update(link.rivals)
-                polarity = self._take_stand(state, link.node, opinion, liked_here) if opinion else NEUTRAL
-                heard.append(Heard(link, polarity, link.node in state.disliked))
+            heard = list(self._hear(state, pairs))
             for link, _, _ in heard:
                 state.mentioned.pop(link.node, None)
                 state.mentioned[link.node] = index
             state.messages.append(tuple(heard))
         return state
+
+    def _hear(self, state: Understanding, pairs: Iterable[tuple[Link, Opinion | None]]) -> Iterator[Heard]:
+        """Take in the links of one message. Whatever costs as much as a whole opinion is done once for its links."""
+        liked_here: set[int] = set()
+        for opinion, group in groupby(pairs, key=itemgetter(1)):
+            narrowest = self._narrowest(opinion, liked_here) if opinion else None
+            for link, _ in group:
+                if link.rivals:
+                    link = self._namesakes.within_chat(link, state.mentioned)
+                    state.namesakes.update(link.rivals)
+                polarity = self._take_stand(state, link.node, opinion, narrowest) if opinion else NEUTRAL
+                if polarity == POSITIVE:
+                    liked_here.add(link.node)
+                yield Heard(link, polarity, link.node in state.disliked)
 
     def _answers(self, question: _Parsed, reply: _Parsed) -> list[tuple[Link, Opinion]]:
         """A "no" or "sure" after "Do you like horror?" is itself a mention of horror."""
@@ -113,27 +127,34 @@ class Reader:
         opinion = Opinion(offer.nodes, answer[0])
         return [(Link(link.node, reply.passage.start(0), answer[1]), opinion) for link in question.links]
 
-    def _take_stand(self, state: Understanding, node: int, opinion: Opinion, liked_here: set[int]) -> str:
+    def _narrowest(self, opinion: Opinion, liked_here: set[int]) -> int | None:
+        """Of the entities that an opinion may rule out, the one with the fewest items."""
+        if opinion.verdict not in (Verdict.DISLIKED, Verdict.REVERSED):
+            return None
+        # "I hated Adam Sandler in Click" and "I love horror, but nothing too scary" rule nothing out.
+        if min(opinion.nodes) < self._num_items or (opinion.narrowed and opinion.nodes <= liked_here):
+            return None
+        return min(opinion.nodes, key=lambda node: (len(self._graph.neighbours(node)), node))
+
+    def _take_stand(self, state: Understanding, node: int, opinion: Opinion, narrowest: int | None) -> str:
         """Bring the user's standing up to date with one mention, and give its polarity."""
-        nodes, verdict, narrowed = opinion
-        is_item = node < self._num_items
+        nodes, verdict = opinion.nodes, opinion.verdict
         if verdict == Verdict.REVERSED:
             verdict = Verdict.LIKED if node in state.disliked else Verdict.DISLIKED
         if verdict == Verdict.DESCRIBED:
             return NEUTRAL
         if verdict != Verdict.DISLIKED:
             state.liked.add(node)
-            liked_here.add(node)
             state.disliked.discard(node)
             state.ruled_out -= {nodes, frozenset({node})}
             return POSITIVE
-        if not is_item:
-            # "I hated Adam Sandler in Click" and "I love horror, but nothing too scary" rule nothing out.
-            if min(nodes) < self._num_items or (narrowed and nodes <= liked_here):
+        if node >= self._num_items:
+            if narrowest is None:
                 return NEUTRAL
+            # An equal set from an earlier opinion gives way to this one, or each link would compare the two in full.
+            state.ruled_out.discard(nodes)
             state.ruled_out.add(nodes)
             # "No rom-coms" is nothing against comedy, so only the narrowest part counts as disliked.
-            narrowest = min(sorted(nodes), key=lambda each: len(self._graph.neighbours(each)))
             if len(nodes) > 1 and (node != narrowest or node in state.liked):
                 return NEUTRAL
         state.liked.discard(node)
