@@ -13,12 +13,14 @@ _LINK = re.compile(
     r"|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}/\S*|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net)|.+\.(?:jpe?g|png|gif|webp|svg|pdf|html?)",
     re.IGNORECASE,
 )
-# A bare sign is matched as a mark. Matched both ways, a long run of them would take exponential time.
+# Where a text can be matched in two ways, a run of it takes exponential time. So a bare sign is matched only as a
+# mark, and the runs in `_NUMBER` are possessive, since "kr$" is both one currency and a currency with a mark.
 _CURRENCY = r"[A-Z]{1,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|CNY|RMB|JPY|INR|SEK|NOK|DKK|PLN|BRL|Rs|kr|zł|Kč|元|円|원"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # Digits among marks, with perhaps a currency; or an amount in hundredths, beside any short word; or a moment in time.
 _NUMBER = re.compile(
-    rf"(?:\W|{_CURRENCY})*\d(?:[\d\W]|{_CURRENCY}|dollars?|euros?|pounds?)*|\D{{0,8}}\d[\d ,.]*[.,]\d\d\D{{0,8}}"
+    rf"(?:\W|{_CURRENCY})*+\d(?:[\d\W]|dollars?|euros?|pounds?|{_CURRENCY})*+"
+    r"|\D{0,8}\d[\d ,.]*[.,]\d\d\D{0,8}"
     rf"|(?:\d\d?(?:st|nd|rd|th)?\W+)?{_MONTH}\W+\d[\d\W]*"
     r"|\d{4}-\d\d-\d\dT.+|\d[\d\W]{7,}(?:[ap]m|utc|gmt)|\d[\d.]*e[+-]?\d+",
     re.IGNORECASE,

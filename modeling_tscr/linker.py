@@ -52,7 +52,7 @@ class Linker:
         self.names = Names(catalogue, graph, lexicon)
         self.scanner = Scanner(self.names)
         self.odds = lexicon.odds
-        self._longest_id = max(map(len, self.item_nodes), default=0)
+        self._id_lengths = sorted(set(map(len, self.item_nodes)) - {0}, reverse=True)
 
     def link(self, passage: Passage, listed: Sequence[int] | None = None) -> list[Link]:
         """The links of one message, in the order spoken.
@@ -96,8 +96,9 @@ class Linker:
         start = text.find("@")
         while start >= 0:
             if not _ADDRESS.match(text, start):
-                for end in range(min(len(text), start + 1 + self._longest_id), start + 1, -1):
-                    node = self.item_nodes.get(text[start + 1 : end])
+                for length in self._id_lengths:
+                    end = start + 1 + length
+                    node = self.item_nodes.get(text[start + 1 : end]) if end <= len(text) else None
                     if node is not None and not _inside_word(text, end):
                         yield node, start, end
                         break

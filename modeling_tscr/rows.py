@@ -58,6 +58,7 @@ def read_items(
         items.append(Item(id_, title, aliases, description))
 
     read = ItemRows(items, [], {})
+    prose: dict[int, list[str]] = defaultdict(list)
     for column, found in filter(lambda pair: pair[1], others.items()):
         kind = Column.ATTRIBUTES if column in relations else column_kind(column, [value for _, value in found])
         read.columns[column] = kind
@@ -67,7 +68,9 @@ def read_items(
             elif kind == Column.FLAGS and value.casefold() in YES:
                 read.triples.append((first_node + item, FEATURE, column.removeprefix("is_").replace("_", " ")))
             elif kind == Column.PROSE:
-                items[item] = replace(items[item], description=f"{items[item].description} {value}".strip())
+                prose[item].append(value)
+    for item, values in prose.items():
+        items[item] = replace(items[item], description=" ".join([items[item].description, *values]).strip())
     return read
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from .names import Name, Names, Rarity
-from .spellings import Form
+from .spellings import MOST_WORDS, Form
 from .typos import Typos
 from .words import MARKS, Passage
 
@@ -35,10 +35,11 @@ class Scanner:
         self._names = names
         self._root: Branch = {}
         for phrase, name in names.items():
-            branch = self._root
-            for word in phrase.split():
-                branch = branch.setdefault(word, {})
-            branch[_END] = name
+            if len(words := phrase.split()) <= MOST_WORDS:
+                branch = self._root
+                for word in words:
+                    branch = branch.setdefault(word, {})
+                branch[_END] = name
 
     @cached_property
     def _typos(self) -> Typos:

@@ -7,6 +7,9 @@ from enum import IntEnum
 from .lexicon import Lexicon
 from .words import phrase_of, split_qualifier
 
+# Nobody types a longer name. Each word of a name adds to the cost of respelling it, and of looking for it.
+MOST_WORDS = 100
+
 _JOINER = re.compile(r"(?<=\w)['’.-](?=\w)")
 _SUBTITLE = r"[:：]| [-–—]{1,2} "
 
@@ -71,7 +74,7 @@ class Speller:
 
     def _respelt(self, words: list[str]) -> Iterator[list[str]]:
         """With one word swapped for its like, and without the "part" before a number."""
-        if len(words) == 1:
+        if not 1 < len(words) <= MOST_WORDS:
             return
         numbers = [word.isdigit() or word in self._alternatives for word in words[1:]] + [False]
         bare = [word for word, number in zip(words, numbers, strict=True) if not (number and word in self._parts)]
