@@ -1,94 +1,101 @@
 """The JSON API of `tscr serve`, with the chat page at its root."""
 
+import asyncio
+import re
 import socket
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import uvicorn
-from fastapi import FastAPI, HTTPException, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 
-from modeling_tscr import Mention, RecommendationPipeline
+from modeling_tscr import RecommendationPipeline
 
-from .page import mount_page
+from .page import end_streams, mount_page
+from .schemas import Answer, Body, Question, Refusal, read_body, refusal
+from .shutdown import PromptServer
 
 MAX_REQUEST_BYTES = 1_000_000
-_EXAMPLE: Any = [{"role": "user", "content": "I loved Alien, but nothing too scary"}]
-
-
-class Question(BaseModel):
-    """A chat, and the pipeline's options."""
-
-    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"messages": _EXAMPLE}]})
-
-    messages: str | list[dict[str, Any]] = Field(description="What the user says, or messages with role and content")
-    top_k: int = 10
-    exclude_mentioned: bool = Field(default=True, description="Leave out what the chat mentions or rules out")
-    explain: bool = True
-    exclude: list[str | int] | None = Field(default=None, description="Item ids to leave out")
-    candidates: list[str | int] | None = Field(default=None, description="The only item ids to choose from")
-
-
-class Edge(BaseModel):
-    head: str
-    relation: str
-    tail: str
-
-
-class Recommendation(BaseModel):
-    id: str
-    title: str
-    score: float
-    because: str | None = None
-    path: list[Edge] | None = None
-
-
-class Answer(BaseModel):
-    mentions: list[Mention]
-    recommendations: list[Recommendation]
+_JSON_TYPE = re.compile(r"application/([^;]*\+)?json\s*(;|$)", re.IGNORECASE)
+_ANYWHERE: dict[int | str, dict[str, Any]] = {
+    413: {
+        "description": f"The body is over {MAX_REQUEST_BYTES:,} bytes",
+        "content": {"text/plain": {"schema": {"type": "string"}}},
+    }
+}
+_IN_THE_WORKER: dict[int | str, dict[str, Any]] = {
+    422: {"model": Refusal, "description": "Bad input"},
+    503: {"model": Refusal, "description": "The server stopped before it had an answer"},
+}
 
 
 def create_app(recommend: RecommendationPipeline, top_k: int = 5) -> FastAPI:
     """The API and the page, which shows `top_k` items a turn."""
-    app = FastAPI(title="TSCR", summary="A chat goes in; ranked, explained items come out.", redoc_url=None)
+    app = FastAPI(
+        title="TSCR",
+        summary="A chat goes in; ranked, explained items come out.",
+        redoc_url=None,
+        max_body_size=MAX_REQUEST_BYTES,
+        responses=_ANYWHERE,
+    )
     # One request at a time has all of torch's threads, and its answer cannot depend on who else is asking.
     worker = ThreadPoolExecutor(max_workers=1)
 
-    def answer(question: Question) -> dict[str, Any]:
-        found = recommend(question.messages, **question.model_dump(exclude={"messages"}))
-        return {"mentions": recommend.tokenizer.mentions(question.messages), "recommendations": found}
+    async def in_worker[B: Body](request: Request, model: type[B], answer: Callable[[B], BaseModel]) -> Response:
+        """FastAPI would parse, validate and serialise on the event loop. Here a request waits as bytes."""
+        try:
+            content = await request.body()
+        except ClientDisconnect:
+            return Response(status_code=422)
+        # Another site's page can send any other type without asking first.
+        if not _JSON_TYPE.match(request.headers.get("content-type", "")):
+            return JSONResponse(refusal("body: send JSON, with Content-Type: application/json."), 422)
+        return await asyncio.wrap_future(worker.submit(_respond, content, model, answer))
+
+    def answer(question: Question) -> Answer:
+        found: list[Any] = recommend(question.messages, **question.model_dump(exclude={"messages"}))
+        return Answer(mentions=recommend.tokenizer.mentions(question.messages), recommendations=found)
 
     @app.get("/health")
     async def health() -> dict[str, str | int]:
         return {"status": "ok", "items": len(recommend.tokenizer.item_ids)}
 
-    @app.post("/recommend", response_model=Answer, response_model_exclude_unset=True)
-    def recommend_items(question: Question) -> dict[str, Any]:
+    @app.post("/recommend", response_model=Answer, responses=_IN_THE_WORKER, openapi_extra=_takes(Question))
+    async def recommend_items(request: Request) -> Response:
         """What was understood in the chat, and the best items for it."""
-        try:
-            return worker.submit(answer, question).result()
-        except ValueError as error:
-            raise HTTPException(422, str(error)) from None
+        return await in_worker(request, Question, answer)
 
-    @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        # The default answer repeats the input, which may be large, or not fit for JSON.
-        problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
-        return JSONResponse({"detail": problems.encode(errors="replace").decode()}, 422)
+    @app.exception_handler(413)
+    async def too_large(_: Request, error: HTTPException) -> Response:
+        # Starlette answers in plain text if the length was declared, and a chunked body should get the same.
+        return PlainTextResponse(error.detail, 413)
 
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
-    return mount_page(app, recommend, worker, top_k)
+    mount_page(app, recommend, worker, top_k)
+    return app
 
 
 def serve(recommend: RecommendationPipeline, host: str, port: int, top_k: int) -> None:
+    """Serve until Ctrl-C or SIGTERM, which ends the process."""
     recommend("Hello, a warm-up", top_k=top_k)
     app = create_app(recommend, top_k)
     listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     print(f"Chat at {address}, API docs at {address}/docs", file=sys.stderr, flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    PromptServer(app, lambda: end_streams(app)).run([listener])
+
+
+def _takes(model: type[Body]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": model.model_json_schema()}}}}
+
+
+def _respond[B: Body](content: bytes, model: type[B], answer: Callable[[B], BaseModel]) -> Response:
+    try:
+        answered = answer(read_body(model, content))
+    except ValueError as error:
+        return JSONResponse(refusal(str(error)), 422)
+    return Response(answered.model_dump_json(exclude_unset=True), media_type="application/json")

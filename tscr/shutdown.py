@@ -1,0 +1,64 @@
+"""A web server that ends its process soon after Ctrl-C or SIGTERM, whatever it is doing."""
+
+import asyncio
+import atexit
+import os
+import signal
+import socket
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from .schemas import refusal
+
+GRACE_SECONDS = 2
+
+
+class PromptServer(uvicorn.Server):
+    """On a signal, calls `end_streams`, gives requests `GRACE_SECONDS` to finish, and answers the rest with 503."""
+
+    def __init__(self, app: ASGIApp, end_streams: Callable[[], None]) -> None:
+        app = _refusing_when_cancelled(app)
+        super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS))
+        self._end_streams = end_streams
+        self._status = 0
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._status = 130 if sig == signal.SIGINT else 0
+        super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._end_streams()
+        await super().shutdown(sockets)
+        if cancelled := self.server_state.tasks:
+            await asyncio.wait(cancelled, timeout=0.5)
+        # A thread cannot be interrupted, and a normal exit would wait for the one that scores.
+        atexit._run_exitfuncs()
+        os._exit(self._status)
+
+
+def _refusing_when_cancelled(app: ASGIApp) -> ASGIApp:
+    """Uvicorn would answer a request that it cancels with 500, and log a traceback."""
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        started = finished = False
+
+        async def noting(message: Message) -> None:
+            nonlocal started, finished
+            await send(message)
+            started, finished = True, message["type"] == "http.response.body" and not message.get("more_body")
+
+        try:
+            await app(scope, receive, noting)
+        except asyncio.CancelledError:
+            if scope["type"] != "http":
+                raise
+            if not started:
+                await JSONResponse(refusal("The server is stopping."), 503)(scope, receive, send)
+            elif not finished:
+                await send({"type": "http.response.body"})
+
+    return wrapped
