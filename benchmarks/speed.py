@@ -30,7 +30,7 @@ from datasets_scripts.sequences import labelled_items
 from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
 from modeling_tscr.top_items import top_items
 from tscr.checkpoint import load_pipeline
-from tscr.cloze_samples import ClozeSamples, log_popularity, spoken_sequences
+from tscr.cloze_samples import ClozeSamples, log_popularity, spoken_sequences, target_counts
 from tscr.fitting import Fitter
 from tscr.hardware import start_accelerator
 from tscr.metrics import summarise
@@ -113,7 +113,7 @@ class Ours:
         tokenizer = self._setting.tokenizer
         torch.manual_seed(0)
         model = TSCRModel(TSCRConfig(**shared_config(recipe, tokenizer), vocab_size=self._items + 2)).eval()
-        model.item_bias.detach().copy_(log_popularity([self._part], self._items))
+        model.item_bias.detach().copy_(log_popularity(target_counts([self._part], self._items)))
         samples = ClozeSamples([self._part], recipe, tokenizer, self._row_of)
         return Fitter(model, _RandomMasks(samples) if like_bert4rec else samples, recipe, self._setting.accelerator, 0)
 

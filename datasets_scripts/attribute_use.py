@@ -10,7 +10,7 @@ from modeling_tscr import Graph
 from modeling_tscr.names import Names, Rarity
 from modeling_tscr.words import phrase_of
 
-from .corpus import LEAST_DIALOGUES
+from .privacy import LEAST_FOR_WORDS
 from .title_use import LabelledText
 
 # A relation with no more values than this sorts items into kinds, and does not name people.
@@ -82,6 +82,6 @@ def _heeded(phrases: dict[str, int], graph: Graph, dialogues: Sequence[LabelledT
         chance = having[phrases[phrase]] / len(dialogues)
         beyond = hits[phrase] - uses[phrase] * chance
         clear = beyond > _LEAST_DEVIATIONS * (uses[phrase] * chance * (1 - chance)) ** 0.5
-        return clear and hits[phrase] >= max(LEAST_DIALOGUES, uses[phrase] / 2)
+        return clear and hits[phrase] >= max(LEAST_FOR_WORDS, uses[phrase] / 2)
 
     return sorted(filter(is_heeded, hits))

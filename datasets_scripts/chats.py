@@ -10,7 +10,8 @@ from tqdm.auto import tqdm
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.tokenization_plus import Reading, Token
 
-from .corpus import LEAST_DIALOGUES, iter_dialogues
+from .corpus import iter_dialogues
+from .privacy import LEAST_FOR_WORDS, storable
 from .sequences import understood_turns
 
 _MOST_WORDS = 16_000
@@ -43,8 +44,8 @@ def common_words(dialogues: Iterable[list[ReadTurn]]) -> dict[str, float]:
     """The words and word pairs that many different dialogues use, with their share of them, commonest first."""
     distinct = {frozenset(word for turn in turns for word in turn.reading.words) for turns in dialogues}
     counts = Counter(word for words in distinct for word in words)
-    common = sorted((-count, word) for word, count in counts.items() if count >= LEAST_DIALOGUES)
-    return {word: counts[word] / len(distinct) for _, word in common[:_MOST_WORDS]}
+    common = sorted((-storable(count), word) for word, count in counts.items() if count >= LEAST_FOR_WORDS)
+    return {word: -count / len(distinct) for count, word in common[:_MOST_WORDS]}
 
 
 def chat_samples(

@@ -17,8 +17,6 @@ FEATURES = Features(
     id=_TEXT, messages=List({"role": _TEXT, "content": _TEXT, "items": List(_TEXT), "labels": List(_TEXT)})
 )
 MOST_HELD_OUT = 1000
-# A word must be this widespread to be kept, so that a checkpoint holds no name or address from one chat.
-LEAST_DIALOGUES = 5
 
 Dialogue = dict[str, Any]
 """A row of `FEATURES`."""
@@ -46,6 +44,11 @@ class Corpus:
     synthetic: bool = False
     credits: tuple[str, ...] = ()
     source: str = ""
+
+    @property
+    def is_public(self) -> bool:
+        """A benchmark or the sample. The user's own data have no credits."""
+        return bool(self.credits)
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:

@@ -9,7 +9,8 @@ from modeling_tscr.names import Rarity
 from modeling_tscr.title_odds import SURE, shape_odds
 from modeling_tscr.words import UNSPACED, Passage, phrase_of
 
-from .corpus import LEAST_DIALOGUES, Turn
+from .corpus import Turn
+from .privacy import LEAST_FOR_WORDS
 from .title_use import LabelledText
 
 # Undoubted titles that a careful speaker sets off, for each that they type plain.
@@ -58,7 +59,7 @@ def labelled_by_capitals(
         if title.set_off or title.undoubted:
             return False
         expected = (uses[role, title._replace(set_off=True)] + 1) * (sure[role, False] + 1) / (sure[role, True] + 1)
-        return role in careful or uses[role, title] > LEAST_DIALOGUES + _OVERUSED * expected
+        return role in careful or uses[role, title] > LEAST_FOR_WORDS + _OVERUSED * expected
 
     careful = {role for role, _ in sure if sure[role, True] > _CAREFUL * (sure[role, False] + 1)}
     texts, teaching = [], []

@@ -94,7 +94,7 @@ def _stray_ids(corpus: Corpus, texts: Iterable[str]) -> Counter[str]:
     graph, ids = corpus.graph, {item.id for item in corpus.catalogue}
     stray = Counter(id_ for text in texts if "@" in text for id_ in _MARKER.findall(text) if id_ not in ids)
     # A public dataset's graph is not the user's to mend, and has pages that are named by a year.
-    shapes = {_DIGITS.sub("0", id_) for id_ in ids if _DIGITS.search(id_) and not corpus.credits}
+    shapes = {_DIGITS.sub("0", id_) for id_ in ids if _DIGITS.search(id_) and not corpus.is_public}
     heads = np.unique(graph.edges[graph.edges[:, 0] >= graph.num_items, 0]) - graph.num_items
     return stray + Counter(name for head in heads.tolist() if _DIGITS.sub("0", name := graph.entities[head]) in shapes)
 

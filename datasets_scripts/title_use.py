@@ -14,7 +14,7 @@ from modeling_tscr.spellings import Form
 from modeling_tscr.title_odds import SURE, Case, case_of, describe, shape_odds
 from modeling_tscr.words import Passage
 
-from .corpus import LEAST_DIALOGUES
+from .privacy import LEAST_FOR_WORDS
 
 # A marker does not show how its title would have been typed, so each mention teaches every way, in these shares.
 _CASE_SHARES = {Case.CAPITALS: 0.5, Case.PLAIN: 0.45, Case.UPPER: 0.05}
@@ -58,8 +58,7 @@ def learn_odds(texts: Sequence[LabelledText], linker: Linker) -> dict[str, float
             examples.append(example)
             seen[text.dialogue].update(example.features)
     spread = Counter(feature for features in seen.values() for feature in features)
-    # A phrase on its own is the catalogue's text, so it gives nothing of a chat away.
-    kept = sorted(feature for feature, count in spread.items() if count >= LEAST_DIALOGUES or feature[:2] == "= ")
+    kept = sorted(feature for feature, count in spread.items() if count >= LEAST_FOR_WORDS)
     if not kept:
         return dict(linker.odds)
 

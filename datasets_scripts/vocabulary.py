@@ -9,9 +9,10 @@ from modeling_tscr.linker import Linker
 from modeling_tscr.words import UNSPACED, WORD, fold
 
 from .attribute_use import with_plain_attributes
-from .corpus import LEAST_DIALOGUES, Corpus, Turn, iter_dialogues
+from .corpus import Corpus, Turn, iter_dialogues
 from .labelling import labelled_by_capitals, labelled_texts, whole_dialogues
 from .languages import starting_lexicon
+from .privacy import LEAST_FOR_WORDS, storable
 from .title_use import learn_odds
 
 _LEAST_DESCRIPTIONS = 2
@@ -38,12 +39,14 @@ def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int
     if not texts:
         texts, teaching = labelled_by_capitals(dialogues, linker, most_messages)
     newest = whole_dialogues(dialogues, texts[-most_messages:])
-    mentions = Counter(node for text in texts for node in text.items)
+    mentions = Counter(node for _, node in {(text.dialogue, node) for text in texts for node in text.items})
     return replace(
         lexicon,
         synonyms=with_plain_attributes(corpus.graph, linker.names, lexicon.synonyms, newest),
         odds=learn_odds(teaching[-most_messages:], linker),
-        popularity={item.id: mentions[node] for node, item in enumerate(corpus.catalogue) if node in mentions},
+        popularity={
+            item.id: count for node, item in enumerate(corpus.catalogue) if (count := storable(mentions[node]))
+        },
     )
 
 
@@ -51,7 +54,7 @@ def _ordinary_words(dialogues: list[list[Turn]], catalogue: Catalogue) -> list[s
     """The words that many dialogues, or several descriptions, write in lower case more often than not."""
     said = {"\n".join(turn.message.content for turn in turns) for turns in dialogues}
     ordinary = set()
-    for texts, least in ((said, LEAST_DIALOGUES), ({item.description for item in catalogue}, _LEAST_DESCRIPTIONS)):
+    for texts, least in ((said, LEAST_FOR_WORDS), ({item.description for item in catalogue}, _LEAST_DESCRIPTIONS)):
         counts = Counter(word for text in texts for word in set(WORD.findall(text)))
         ordinary |= {
             fold(word)

@@ -3,19 +3,26 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedModel
 from transformers import initialization as init
-from transformers.utils import ModelOutput
+from transformers.utils import ModelOutput, cached_file
 
-from .configuration_tscr import TSCRConfig
+from .checkpoint_files import CHECKSUMS, CONFIG, RUN, TOKENIZER_CONFIG, check_checksum, read_json, record_checksums
+from .configuration_tscr import FIRST_WITH_PRIVACY_RULE, TSCRConfig
+from .data_privacy import PRIVATE, privacy_before_rule, strictest
+from .saving import Saving
 
 # Rounding up the number of scored rows keeps the shapes few, so that a CPU reuses its bfloat16 kernels.
 _ROW_MULTIPLE = 32
+_WHERE = ("cache_dir", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
 @dataclass
@@ -32,7 +39,7 @@ class TSCROutput(ModelOutput):
     logits: Tensor | None = None
 
 
-class TSCRPreTrainedModel(PreTrainedModel):
+class TSCRPreTrainedModel(Saving, PreTrainedModel):
     """Loading and saving, with the code that a checkpoint needs."""
 
     config: TSCRConfig
@@ -56,14 +63,52 @@ class TSCRPreTrainedModel(PreTrainedModel):
         self.config.vocabulary_hash = vocabulary_hash
         self.vocabulary = _stamp(self.config).to(self.vocabulary.device)
 
+    @property
+    def data_privacy(self) -> str:
+        return self.config.data_privacy
+
+    def train(self, mode: bool = True) -> Self:
+        """A public model that is trained further may learn anything, so it counts as private from then on."""
+        if mode:
+            self.config.data_privacy = strictest(self.data_privacy, PRIVATE)
+        return super().train(mode)
+
+    def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:
+        if self.should_save_on_this_rank(is_main_process):
+            super().save_pretrained(save_directory, is_main_process, *args, **kwargs)
+        else:  # this rank writes nothing, but may have weights to hand over
+            PreTrainedModel.save_pretrained(self, save_directory, is_main_process, *args, **kwargs)
+
+    def _write(self, folder: Path, *args: Any, **kwargs: Any) -> None:
+        super()._write(folder, *args, **kwargs)
+        if (folder / CONFIG).exists():  # an adapter is saved without one
+            record_checksums(folder / CONFIG, folder.glob("*.safetensors"))
+
     @classmethod
-    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        """Load as usual, then copy the weights out of the mapped file.
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Check the files against each other, load as usual, then copy the weights out of the mapped file.
 
         In the file they lie at any offset, and a CPU rounds products of unaligned data differently.
         """
-        loaded = super().from_pretrained(*args, **kwargs)
+        source = pretrained_model_name_or_path
+        find = partial(_find, source, {name: kwargs[name] for name in _WHERE if name in kwargs})
+        stored = read_json(file) if (file := find(CONFIG)) else {}
+        for file in filter(None, map(find, stored.get(CHECKSUMS, ()))):
+            check_checksum(file, stored[CHECKSUMS], CONFIG)
+        if file := find(TOKENIZER_CONFIG):
+            read_json(file)  # `AutoTokenizer` would not say which file is cut off
+        try:
+            loaded = super().from_pretrained(source, *args, **kwargs)
+        except SafetensorError as error:
+            raise ValueError(f"{source}: model.safetensors is damaged ({error}). Copy the checkpoint again.") from None
         model = loaded[0] if isinstance(loaded, tuple) else loaded
+        if stored.get("format_version", FIRST_WITH_PRIVACY_RULE) < FIRST_WITH_PRIVACY_RULE:
+            model.config.data_privacy = privacy_before_rule(read_json(file) if (file := find(RUN)) else {})
+        if CHECKSUMS not in stored and not _is_plausible(model):
+            raise ValueError(
+                f"{source}: model.safetensors is damaged, since its weights are all zero or some are not numbers. "
+                "Copy the checkpoint again."
+            )
         if not model.vocabulary.is_meta and not torch.equal(model.vocabulary.cpu(), _stamp(model.config)):
             raise ValueError(
                 f"{model.config.name_or_path}: the weights and the tokenizer do not belong together, since "
@@ -77,6 +122,21 @@ class TSCRPreTrainedModel(PreTrainedModel):
     def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
         """For each of `items` that training chats had together with one of `sources`, the source most tied to it."""
         return {}
+
+
+def _find(source: Any, where: dict[str, Any], name: str) -> Path | None:
+    """A file of a checkpoint's folder or repository. Whatever is amiss with those, Transformers then reports."""
+    try:
+        return Path(file) if source and (file := cached_file(source, name, **where)) else None
+    except OSError:
+        return None
+
+
+def _is_plausible(model: nn.Module) -> bool:
+    weights = list(model.parameters())
+    return any(weight.is_meta for weight in weights) or (
+        any(weight.any() for weight in weights) and all(weight.isfinite().all() for weight in weights)
+    )
 
 
 def _stamp(config: TSCRConfig) -> Tensor:

@@ -98,7 +98,7 @@ class ChatBatch:
 
     def per_query(self, values: Tensor) -> Tensor:
         """`(pairs, ...)` summed to `(queries, ...)`."""
-        return values.new_zeros(len(self.queries), *values.shape[1:]).index_add(0, self.pair_query, values)
+        return values.new_zeros(len(self.queries), *values.shape[1:]).index_add_(0, self.pair_query, values)
 
 
 def _pairs(

@@ -72,7 +72,7 @@ class ChatEncoder(nn.Module):
         # Messages share among themselves and mentions among themselves. The root lets many count for more than one.
         weights = outputs[:, :1].clamp(-10, 10).exp()
         group = batch.pair_groups
-        totals = weights.new_ones(2 * len(states), 1).index_add(0, group, weights)
+        totals = weights.new_ones(2 * len(states), 1).index_add_(0, group, weights)
         return Encoded(self.dropout(states), weights * totals.rsqrt().index_select(0, group), outputs[:, 1:])
 
     def _mask(self, filled: Tensor, messages: Tensor, types: Tensor) -> Tensor:

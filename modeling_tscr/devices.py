@@ -1,4 +1,7 @@
-"""The models work out every shape and index on the host, so that a training step never waits for a GPU."""
+"""The models work out every shape and index on the host, so that a training step never waits for a GPU.
+
+They use `index_add_` and never `index_add`, which on MPS leaves its result unwritten when the index is empty.
+"""
 
 import numpy as np
 import torch

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from .catalogue import Graph, Triple
 from .cells import Cells
+from .data_privacy import PRIVATE, strictest
 from .evidence import UNSEEN, Evidence, EvidenceTable
 from .item_facts import catalogue_evidence, item_features, item_texts, word_matches
 from .rows import column_name, name_key, read_items, table_rows
@@ -49,6 +50,7 @@ def with_items(model: Any, tokenizer: Any, rows: Any) -> tuple[Any, Any]:
         (_grow_plus if model.config.model_type == "tscr-plus" else _grow_cloze)(model, grown, moved)
     model.config.update({"vocab_size": len(grown), "num_items": graph.num_items})
     model.set_vocabulary(grown.vocabulary_hash)
+    grown.data_privacy = model.config.data_privacy = strictest(model.data_privacy, tokenizer.data_privacy, PRIVATE)
     return model.eval(), grown
 
 

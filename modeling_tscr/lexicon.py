@@ -19,7 +19,7 @@ class Lexicon:
         synonyms: Other ways to say entities, such as "rom-com" for romance and comedy.
         odds: What to add to the log-odds that a phrase is a title, by the features of `title_odds`.
         cues: Phrases by kind, for `Polarity` and `Namesakes`.
-        popularity: How often each item id is mentioned.
+        popularity: In how many dialogues each item id is mentioned, rounded down by the privacy rule.
     """
 
     articles: Sequence[str] = ()

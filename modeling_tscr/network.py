@@ -153,14 +153,14 @@ class Network(nn.Module):
 
         kept = words.new_full((len(words), 1), self.config.read_words)
         words = words * F.dropout(kept, self.config.word_dropout, self.training)
-        bags = torch.zeros_like(nodes).index_add(0, batch.word_tokens, words)
+        bags = torch.zeros_like(nodes).index_add_(0, batch.word_tokens, words)
         bags = bags * counts.clamp(min=1).rsqrt().to(bags.dtype)[:, None]
         # A dislike does not show its node, so nothing downstream can be drawn towards it.
         content = nodes * (batch.kinds == Kind.MENTION)[:, None]
         content = content + torch.where(is_message[:, None], bags, self.from_window(bags))
         if self.from_sentence is not None and sentences is not None:
             said = self.from_sentence(F.dropout(sentences, self.config.dropout, self.training))
-            content = content.index_add(0, batch.message_tokens, said.to(content.dtype))
+            content.index_add_(0, batch.message_tokens, said.to(content.dtype))
         return content
 
     def _wish(self, batch: ChatBatch, encoded: Encoded, content: Tensor, side: ItemSide) -> Tensor:
@@ -169,7 +169,7 @@ class Network(nn.Module):
         if len(hated := batch.hated_pairs):
             vectors = side.vectors.detach()[batch.of_sources(batch.columns_of_tokens)[hated]]
             away = -_AVERSION * F.normalize(vectors - side.centre) / side.reach
-            pulls = pulls.index_add(0, hated, away.to(pulls.dtype))
+            pulls.index_add_(0, hated, away.to(pulls.dtype))
         return self.head(encoded.states) + batch.per_query(pulls)
 
     def _text_wish(self, batch: ChatBatch, encoded: Encoded, sentences: Tensor, of_items: Tensor) -> Tensor:

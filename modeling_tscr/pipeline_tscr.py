@@ -1,8 +1,10 @@
 """The `conversational-recommendation` pipeline: a chat in, ranked items out."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,9 +13,10 @@ from torch import Tensor
 from transformers import Pipeline
 
 from .chat import Chat, read_chats, read_ids
-from .explanations import Explainer
-from .filters import ChatFilter
+from .data_privacy import strictest
+from .edition import Edition
 from .growth import with_items
+from .saving import Saving
 from .top_items import top_items
 
 if TYPE_CHECKING:
@@ -21,8 +24,11 @@ if TYPE_CHECKING:
 
 Recommendation = dict[str, Any]
 
+# Held while a catalogue changes or is saved. Requests never wait for it. A lock in each pipeline would not copy.
+_CHANGING = threading.Lock()
 
-class RecommendationPipeline(Pipeline):
+
+class RecommendationPipeline(Saving, Pipeline):
     """Recommends items for a string, a conversation, or a list of either.
 
     Options, for one call or as defaults when the pipeline is made:
@@ -42,24 +48,41 @@ class RecommendationPipeline(Pipeline):
     _load_video_processor: Any = False
     _load_feature_extractor: Any = False
 
-    tokenizer: TSCRTokenizer
+    _edition = Edition()
     run: dict[str, Any]
     """The record of the run, on a pipeline that training has just returned."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.pop("local_files_only", None)  # meant for loading, but `pipeline` hands it on
         super().__init__(*args, **kwargs)
-        if self.tokenizer.vocabulary_hash != self.model.config.vocabulary_hash:
-            raise ValueError(
-                f"The tokenizer (vocabulary {self.tokenizer.vocabulary_hash}) and the weights (vocabulary "
-                f"{self.model.config.vocabulary_hash}) do not belong together. Load both from one checkpoint."
-            )
+        self.tokenizer.check_belongs_with(self.model.config.to_dict())
+
+    @property
+    def model(self) -> Any:
+        return self._edition.model
+
+    @model.setter
+    def model(self, model: Any) -> None:
+        self._edition = replace(self._edition, model=model)
+
+    @property
+    def tokenizer(self) -> TSCRTokenizer:
+        return self._edition.tokenizer
+
+    @tokenizer.setter
+    def tokenizer(self, tokenizer: TSCRTokenizer) -> None:
+        self._edition = replace(self._edition, tokenizer=tokenizer)
+
+    @property
+    def data_privacy(self) -> str:
+        return strictest(self.model.data_privacy, self.tokenizer.data_privacy)
 
     def __call__(  # type: ignore[override]
         self, inputs: Any, *, batch_size: int | None = None, **options: Any
     ) -> list[Recommendation] | list[list[Recommendation]]:
         # The base class would tokenize and rank chat by chat; here every stage takes a whole batch.
         chats, batched = read_chats(inputs)
+        # Items are only ever added at the end, so the nodes among the options hold in any later edition.
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
         results = [ranked for scored in self.score(chats, batch_size) for ranked in self.postprocess(scored, **options)]
         return results if batched else results[0]
@@ -68,17 +91,22 @@ class RecommendationPipeline(Pipeline):
         """Add items without retraining, from dicts, a `Dataset` or a DataFrame with the columns of `items.csv`.
 
         The pipeline gets a new `model` and `tokenizer`, which `save_pretrained` keeps. After an error it is unchanged.
+        A request in another thread is answered from the old catalogue or from the new one.
         """
-        self.model, self.tokenizer = with_items(self.model, self.tokenizer, rows)
-        for cached in ("_explainer", "_filter"):
-            vars(self).pop(cached, None)
+        with _CHANGING:
+            self._edition = Edition(*with_items(self.model, self.tokenizer, rows))
+
+    def _write(self, folder: Path, *args: Any, **kwargs: Any) -> None:
+        with _CHANGING:
+            super()._write(folder, *args, **kwargs)
 
     def score(self, chats: Sequence[Chat], batch_size: int | None = None) -> Iterator[dict[str, Any]]:
-        """Batch by batch, the `(batch, items)` `logits` and what was `understood` in each chat."""
+        """Batch by batch, the `(batch, items)` `logits`, what was `understood` in each chat, and the `edition`."""
+        edition = self._edition
         size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
         for start in range(0, len(chats), size):
-            batch = self.preprocess(chats[start : start + size])
-            yield {"understood": batch.pop("understood"), **self.forward(batch)}
+            batch = self.preprocess(chats[start : start + size], edition)
+            yield {"understood": batch.pop("understood"), "edition": edition, **self.forward(batch, edition=edition)}
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         checked: dict[str, Any] = {}
@@ -97,12 +125,12 @@ class RecommendationPipeline(Pipeline):
                 )
         return {}, {}, checked
 
-    def preprocess(self, input_: Sequence[Chat], **unused: Any) -> dict[str, Any]:
-        understood, arrays = self.tokenizer.encode_chats(input_, self.tokenizer.model_max_length)
+    def preprocess(self, input_: Sequence[Chat], edition: Edition) -> dict[str, Any]:  # type: ignore[override]
+        understood, arrays = edition.tokenizer.encode_chats(input_, edition.tokenizer.model_max_length)
         return {"understood": understood} | {name: torch.from_numpy(array) for name, array in arrays.items()}
 
-    def _forward(self, input_tensors: dict[str, Any], **unused: Any) -> Any:
-        return {"logits": self.model(**input_tensors).logits.float()}
+    def _forward(self, input_tensors: dict[str, Any], edition: Edition) -> Any:  # type: ignore[override]
+        return {"logits": edition.model(**input_tensors).logits.float()}
 
     def postprocess(  # type: ignore[override]
         self,
@@ -114,7 +142,8 @@ class RecommendationPipeline(Pipeline):
         candidates: list[int] | None = None,
     ) -> list[list[Recommendation]]:
         logits: Tensor = scored["logits"]
-        catalogue = self.tokenizer.catalogue
+        edition: Edition = scored["edition"]
+        catalogue = edition.tokenizer.catalogue
         normaliser = logits.logsumexp(dim=1, keepdim=True).numpy()
         if candidates is not None:
             logits += torch.full_like(logits[0], -torch.inf).index_fill_(0, torch.tensor(candidates).long(), 0)
@@ -122,7 +151,7 @@ class RecommendationPipeline(Pipeline):
             logits[:, exclude] = -torch.inf
         if exclude_mentioned:
             for row, chat in zip(logits.numpy(), scored["understood"], strict=True):
-                row[self._filter.barred(chat)] = -torch.inf
+                row[edition.filter.barred(chat)] = -torch.inf
         best, order = top_items(logits, min(top_k, len(catalogue)))
         left, scores = np.isfinite(best).sum(axis=1).tolist(), np.exp(best - normaliser).tolist()
 
@@ -133,18 +162,10 @@ class RecommendationPipeline(Pipeline):
                 for node, value in zip(nodes[:count], values, strict=False)
             ]
             if explain:
-                for recommendation, reason in zip(ranked, self._explainer.explain(nodes[:count], chat), strict=True):
+                for recommendation, reason in zip(ranked, edition.explainer.explain(nodes[:count], chat), strict=True):
                     recommendation |= reason
             results.append(ranked)
         return results
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.tokenizer, self.model)
-
-    @cached_property
-    def _filter(self) -> ChatFilter:
-        return ChatFilter(self.tokenizer)
 
 
 def _positive(name: str, value: Any) -> int:

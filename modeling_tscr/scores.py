@@ -80,4 +80,4 @@ class Scores:
         return odds - self._log_total().index_select(0, queries)
 
     def _log_total(self) -> Tensor:
-        return self.new.new_ones(len(self.new)).index_add(0, self.return_queries, self.return_odds.exp()).log()
+        return self.new.new_ones(len(self.new)).index_add_(0, self.return_queries, self.return_odds.exp()).log()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +13,12 @@ from transformers import BatchEncoding, PreTrainedTokenizer
 
 from .catalogue import Catalogue, Graph, catalogue_from_json, catalogue_to_json
 from .chat import Chat, Message, read_chat, read_chats
+from .checkpoint_files import CHECKSUMS, CONFIG, RUN, TOKENIZER_CONFIG, check_checksum, read_json, record_checksums
+from .data_privacy import PRIVATE, privacy_before_rule
 from .lexicon import Lexicon
 from .migrations import upgrade_tokenizer_files
 from .reader import Reader, Understanding
+from .saving import Saving
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,14 @@ class Mention:
     polarity: str
 
 
-class TSCRTokenizer(PreTrainedTokenizer):
+class TSCRTokenizer(Saving, PreTrainedTokenizer):
     """Turns a chat into the entities it mentions, in the order spoken, followed by the mask to be predicted.
 
     Token ids are the graph's nodes (items first), then padding and the mask. An item's token is
     `@id`, and any other entity's is `#name`.
+
+    Attributes:
+        lexicon_label, data_privacy: As in `TSCRConfig`.
     """
 
     vocab_files_names = {"catalogue_file": "catalogue.json", "lexicon_file": "lexicon.json"}  # noqa: RUF012
@@ -58,13 +64,22 @@ class TSCRTokenizer(PreTrainedTokenizer):
         self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in graph.entities)]
         self._tokens += ["[PAD]", "[MASK]"]
         self._vocab = {token: index for index, token in enumerate(self._tokens)}
-        of_weights = kwargs.pop("vocabulary_of_weights", None)
-        super().__init__(**{"model_max_length": 100} | kwargs | {"pad_token": "[PAD]", "mask_token": "[MASK]"})
-        if of_weights and of_weights != self.vocabulary_hash:
-            raise ValueError(
-                f"{self.name_or_path}: the tokenizer (vocabulary {self.vocabulary_hash}) and the weights (vocabulary "
-                f"{of_weights}) do not belong together. Take all the files from one checkpoint."
-            )
+        config = kwargs.pop("config_of_weights", None)
+        kwargs = {"model_max_length": 100, "lexicon_label": "", "data_privacy": PRIVATE} | kwargs
+        self.lexicon_label, self.data_privacy = kwargs["lexicon_label"], kwargs["data_privacy"]
+        super().__init__(**kwargs | {"pad_token": "[PAD]", "mask_token": "[MASK]"})
+        if config:
+            self.check_belongs_with(config)
+
+    def check_belongs_with(self, config: Mapping[str, Any]) -> None:
+        """Refuse the weights of another run, by the content of their config."""
+        for key, what in (("vocabulary_hash", "vocabulary"), ("lexicon_label", "lexicon.json")):
+            own, theirs = getattr(self, key), config.get(key)
+            if own and theirs and own != theirs:
+                raise ValueError(
+                    f"{self.name_or_path or 'TSCR'}: the tokenizer ({what} {own}) and the weights ({what} {theirs}) "
+                    "do not belong together. Take all the files from one checkpoint."
+                )
 
     @cached_property
     def reader(self) -> Reader:
@@ -142,7 +157,8 @@ class TSCRTokenizer(PreTrainedTokenizer):
             for key in stored.keys() - TSCRTokenizer.vocab_files_names
             for name, value in stored[key].items()
         }
-        return type(self)(catalogue, graph, self.lexicon, **own, model_max_length=self.model_max_length)
+        kept = {name: getattr(self, name) for name in ("model_max_length", "lexicon_label", "data_privacy")}
+        return type(self)(catalogue, graph, self.lexicon, **own, **kept)
 
     def stack(self, sequences: Sequence[Sequence[int]], min_width: int = 0) -> dict[str, np.ndarray]:
         """`input_ids` and `attention_mask`, as `(batch, length)` arrays padded on the left."""
@@ -189,19 +205,33 @@ class TSCRTokenizer(PreTrainedTokenizer):
             paths.append(str(path))
         return tuple(paths)
 
+    def _write(self, folder: Path, *args: Any, **kwargs: Any) -> tuple[str, ...]:
+        written = super()._write(folder, *args, **kwargs)
+        data = (Path(file) for file in written if file.endswith(tuple(self.vocab_files_names.values())))
+        record_checksums(Path(written[0]), data)
+        return written
+
     @classmethod
     def convert_to_native_format(cls, **kwargs: Any) -> dict[str, Any]:
         """Turn the files that `from_pretrained` found into the constructor's arguments."""
-        stored = {}
+        stored, checksums = {}, kwargs.pop(CHECKSUMS, {})
         for key, name in cls.vocab_files_names.items():
             path = kwargs.pop(key, None)
             if path is None:
                 raise OSError(f"{kwargs['name_or_path']} has no {name}, so it is not a whole TSCR checkpoint.")
-            stored[key] = json.loads(Path(path).read_bytes())
-            if (config := Path(path).with_name("config.json")).is_file():
-                kwargs["vocabulary_of_weights"] = json.loads(config.read_bytes()).get("vocabulary_hash")
+            stored[key], folder = read_json(Path(path)), Path(path).parent
+            check_checksum(Path(path), checksums, TOKENIZER_CONFIG)
+        if (folder / CONFIG).is_file():
+            kwargs["config_of_weights"] = read_json(folder / CONFIG)
+        if "data_privacy" not in kwargs:
+            kwargs["data_privacy"] = privacy_before_rule(read_json(folder / RUN) if (folder / RUN).is_file() else {})
         upgrade_tokenizer_files(stored)
         kwargs["catalogue"], kwargs["graph"] = catalogue_from_json(stored.pop("catalogue_file"))
         kwargs["lexicon"] = Lexicon(**stored.pop("lexicon_file"))
+        if not checksums and kwargs["lexicon"].popularity.keys() - {item.id for item in kwargs["catalogue"]}:
+            raise ValueError(
+                f"{folder}: lexicon.json and catalogue.json do not belong together, since the first counts items that "
+                "the second lacks. Take all the files from one checkpoint."
+            )
         # A subclass's own files hold its further arguments by name.
         return kwargs | {name: value for content in stored.values() for name, value in content.items()}

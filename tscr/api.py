@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from .recipe import DEFAULT_RECIPE, Recipe, load_recipe
 from .reports import format_results, progress_on_stderr, show
+from .rgcn_support import check_rgcn
+from .threads import allowed_threads, prepare_threads
 
 if TYPE_CHECKING:
     from modeling_tscr import RecommendationPipeline
@@ -24,6 +26,7 @@ def train(
     resume: bool = False,
     cache_dir: str | Path | None = None,
     seed: int = 0,
+    device: str | None = None,
     **settings: Any,
 ) -> RecommendationPipeline:
     """Train a recommender, print it beside the baselines, and return its pipeline, whose `run` holds those figures.
@@ -38,8 +41,10 @@ def train(
         roles: Your names for the speakers, as in `{"customer": "user", "agent": "assistant"}`.
         output_dir: Where to save the checkpoint. Without it, none is saved.
         resume: Go on with the run in `output_dir`.
+        device: `cpu`, `cuda`, `cuda:1` or `mps`. By default, a GPU if there is one.
         settings: Each replaces the recipe's, as in `max_epochs=5`.
     """
+    prepare_threads()
     progress_on_stderr()
     chosen, old = choose_recipe(recipe, init_from, settings)
 
@@ -57,7 +62,7 @@ def train(
     elif resume:
         raise ValueError("To resume a run, pass its output_dir.")
     corpus = corpus_of(dialogues, items, graph, roles)
-    accelerator = start_accelerator(torch.get_num_threads())
+    accelerator = start_accelerator(min(torch.get_num_threads(), allowed_threads()), device)
     recommend = run_training(corpus, chosen, output, accelerator, seed, cache_dir, old)
     if accelerator.is_main_process:
         show(format_results(recommend.run["results"]))
@@ -69,10 +74,14 @@ def choose_recipe(
 ) -> tuple[Recipe, RecommendationPipeline | None]:
     """A run's recipe, and the checkpoint that it starts from, if any."""
     if init_from is None:
-        return load_recipe(name or DEFAULT_RECIPE, **settings), None
+        recipe = load_recipe(name or DEFAULT_RECIPE, **settings)
+        if getattr(recipe, "graph_seeding", False):
+            check_rgcn()
+        return recipe, None
 
     from .checkpoint import load_pipeline
     from .warm_start import recipe_from
 
-    old = load_pipeline(str(init_from))
+    # Each process copies these weights to its own device. A pipeline left to itself would take the first GPU in all.
+    old = load_pipeline(str(init_from), "cpu")
     return recipe_from(old, name, settings), old

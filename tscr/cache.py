@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from .storage import Arrays, load, packed, store, unpacked
+from .storage import Arrays, load, make_private, packed, store, unpacked
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Cache:
         file = self.folder / f"{name}-{digest([self.key, _code(), settings])}.safetensors"
         with ExitStack() as held:
             with suppress(OSError):
-                self.folder.mkdir(parents=True, exist_ok=True)
+                make_private(self.folder)
                 held.enter_context(FileLock(file.with_suffix(".lock")))
             if (arrays := load(file)) is not None:
                 with suppress(OSError):

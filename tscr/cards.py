@@ -13,6 +13,8 @@ from .markdown import as_text
 
 _TEMPLATE = Path(__file__).parents[1] / "model_cards" / "template.md"
 _METRICS = ("recall@1", "recall@10", "recall@50", "mrr")
+# The Hub refuses a card whose dataset id has any of these.
+_NOT_IN_ID = re.compile(r"[^\w.-]+", re.ASCII)
 _CHECKPOINT_LINE = re.compile(r'^checkpoint = ".*"', re.MULTILINE)
 
 
@@ -23,7 +25,7 @@ def write_card(tokenizer: TSCRTokenizer, run: dict[str, Any], checkpoint: str) -
     metadata = [
         EvalResult(
             task_type=TASK,
-            dataset_type=result["dataset"],
+            dataset_type=_NOT_IN_ID.sub("-", result["dataset"]).strip("-") or "own-data",
             dataset_name=result["dataset"],
             dataset_split=result["split"],
             dataset_config=result["protocol"],

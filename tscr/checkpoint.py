@@ -1,26 +1,24 @@
 """Writes and opens a checkpoint folder: weights, tokenizer, code, card, and the record of the run."""
 
+import json
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from modeling_tscr import TASK, RecommendationPipeline, TSCRTokenizer
+from modeling_tscr.checkpoint_files import CONFIG, RUN
+from modeling_tscr.swapping import swapped_into
 
 from .cards import pointed_at, write_card
+from .devices import checked_device
 from .output import Output, read_run
-from .storage import write_json, write_whole
-from .swapping import swapped_into
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: TSCRTokenizer, run: dict[str, Any], folder: Path) -> None:
     """An older checkpoint in `folder` stays whole until this one is. Files of other names are left alone."""
-    with swapped_into(folder, last="config.json") as scratch:
-        try:
-            model.save_pretrained(scratch)
-        except SafetensorError as error:
-            raise OSError(f"Cannot write the weights to {folder}: {error}") from None
+    with swapped_into(folder) as scratch:
+        model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
         save_run(run, tokenizer, scratch, folder)
 
@@ -28,8 +26,9 @@ def save_checkpoint(model: PreTrainedModel, tokenizer: TSCRTokenizer, run: dict[
 def save_run(run: dict[str, Any], tokenizer: TSCRTokenizer, folder: Path, home: Path) -> None:
     """Write a run's record and card. The card loads `home`, by its name alone if the path is this machine's own."""
     name = home.name if home.is_absolute() else home.as_posix()
-    write_json(folder / "run.json", run)
-    write_whole(folder / "README.md", write_card(tokenizer, run, name).encode())
+    with swapped_into(folder) as scratch:
+        (scratch / RUN).write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
+        (scratch / "README.md").write_text(write_card(tokenizer, run, name), encoding="utf-8")
 
 
 def copy_checkpoint(recommend: RecommendationPipeline, source: Path, folder: Path, name: str) -> None:
@@ -40,24 +39,24 @@ def copy_checkpoint(recommend: RecommendationPipeline, source: Path, folder: Pat
     (folder / "README.md").write_text(pointed_at(text, name), encoding="utf-8")
 
 
-def load_pipeline(checkpoint: str) -> RecommendationPipeline:
-    """Open a folder or Hub repository with the installed code. The checkpoint's own code is never run."""
-    folder = Path(checkpoint)
+def load_pipeline(checkpoint: str, device: str | None = None) -> RecommendationPipeline:
+    """Open a folder or Hub repository with the installed code, on `device` or else the best one.
+
+    The checkpoint's own code is never run.
+    """
+    folder, wanted = Path(checkpoint), checked_device(device)
     could_be_on_hub = checkpoint.count("/") == 1 and not folder.is_absolute() and not folder.parent.exists()
-    if not (folder / "config.json").is_file() and Output(folder).unfinished:
+    if not (folder / CONFIG).is_file() and Output(folder).unfinished:
         raise ValueError(f"{checkpoint} holds an unfinished run. Run its training command again with --resume.")
-    if not (folder / "config.json").is_file() and not could_be_on_hub:
+    if not (folder / CONFIG).is_file() and not could_be_on_hub:
         raise ValueError(f"{checkpoint} is not a checkpoint. Pass a training run's --output_dir, or a Hub org/name.")
-    try:
-        model, report = AutoModel.from_pretrained(
-            checkpoint,
-            trust_remote_code=False,
-            use_safetensors=True,
-            output_loading_info=True,
-            ignore_mismatched_sizes=True,
-        )
-    except SafetensorError as error:
-        raise ValueError(f"{checkpoint}: model.safetensors is damaged ({error}). Copy the checkpoint again.") from None
+    model, report = AutoModel.from_pretrained(
+        checkpoint,
+        trust_remote_code=False,
+        use_safetensors=True,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,
+    )
     if not hasattr(model.config, "vocabulary_hash"):
         raise ValueError(f"{checkpoint} holds a {model.config.model_type} model, not a TSCR one.")
     if report["missing_keys"] or report["mismatched_keys"]:
@@ -66,4 +65,4 @@ def load_pipeline(checkpoint: str) -> RecommendationPipeline:
             "Take all the files from one checkpoint."
         )
     tokenizer = AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
-    return RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK)
+    return RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK, device=wanted)

@@ -14,6 +14,7 @@ from .reports import (
     progress_on_stderr,
     show,
 )
+from .threads import prepare_threads
 
 _EXTRAS = dict.fromkeys(
     ("accelerate", "datasets", "joblib", "matplotlib", "pooch", "psutil", "pyarrow", "scipy", "torch_geometric"),
@@ -27,6 +28,7 @@ _SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    prepare_threads()
     progress_on_stderr()
     # Importing and reading make millions of objects that stay, which the default threshold goes over again and again.
     gc.set_threshold(200_000)
@@ -58,7 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     data.add_argument("--data_dir", type=Path, help="your own data, a CRSLab folder, or local files of --dataset")
     data.add_argument("--roles", help="your names for the speakers, as in customer=user,agent=assistant,bot=system")
     data.add_argument("--cache_dir", type=Path, help="for downloads and vectors (default: the Hugging Face cache)")
-    trained = argparse.ArgumentParser(add_help=False)
+    device = argparse.ArgumentParser(add_help=False)
+    device.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)")
+    trained = argparse.ArgumentParser(add_help=False, parents=[device])
     trained.add_argument("checkpoint", help="a folder, or org/name on the Hub")
     as_json = argparse.ArgumentParser(add_help=False)
     as_json.add_argument("--json", action="store_true", help="print JSON")
@@ -66,9 +70,12 @@ def _parser() -> argparse.ArgumentParser:
     live.add_argument("--top_k", type=int, default=5, help="items in each turn (default: 5)")
     hub = argparse.ArgumentParser(add_help=False)
     hub.add_argument("--hub_model_id", help="the repository on the Hub, as org/name")
-    hub.add_argument("--private", action="store_true", help="keep the repository private")
+    visibility = hub.add_mutually_exclusive_group()
+    for flag, private, usual in (("private", True, "your own data"), ("public", False, "a public benchmark")):
+        about = f"make a new repository {flag} (the default for a model of {usual})"
+        visibility.add_argument(f"--{flag}", dest="private", action="store_const", const=private, help=about)
 
-    train = choices.add_parser("train", parents=[data, hub], help="train a checkpoint")
+    train = choices.add_parser("train", parents=[data, device, hub], help="train a checkpoint")
     train.set_defaults(run=commands.run_train)
     recipes = f"{', '.join(recipe_names())}, or a TOML file (default: {DEFAULT_RECIPE})"
     train.add_argument("--recipe", help=recipes)
@@ -78,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--resume", action="store_true", help="go on with the run in the output folder, if there is one")
     train.add_argument("--push_to_hub", action="store_true", help="upload the checkpoint to --hub_model_id")
     train.add_argument("--seed", type=int, default=0)
-    train.add_argument("--threads", type=int, help="threads for each process (default: all the cores)")
+    train.add_argument(
+        "--threads", type=int, help="threads for each process (default: OMP_NUM_THREADS, or its share of the cores)"
+    )
     for title, settings in _SETTINGS.items():
         group = train.add_argument_group(title)
         for setting in settings:
@@ -86,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
             group.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
 
     evaluate = choices.add_parser(
-        "evaluate", parents=[data, as_json], help="score a checkpoint, or ranked lists, beside the baselines"
+        "evaluate", parents=[data, device, as_json], help="score a checkpoint, or ranked lists, beside the baselines"
     )
     evaluate.set_defaults(run=commands.run_evaluate)
     evaluate.add_argument("checkpoint", nargs="?", help="a folder, or org/name on the Hub")
@@ -96,7 +105,9 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--against", metavar="CHECKPOINT", help="test the gap to this one too, shown as `other`")
     evaluate.add_argument("--split", choices=("validation", "test"), default="test")
 
-    study = choices.add_parser("reproduce", parents=[data], help="run the paper's whole study, and write a report")
+    study = choices.add_parser(
+        "reproduce", parents=[data, device], help="run the paper's whole study, and write a report"
+    )
     study.set_defaults(run=commands.run_reproduce)
     study.add_argument("--output_dir", type=Path, help="for the report and the runs (default: runs/study-DATASET)")
     study.add_argument("--quick", action="store_true", help="one seed and one epoch, to check that all of it works")

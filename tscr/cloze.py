@@ -8,9 +8,18 @@ import numpy as np
 import torch
 from torch import nn
 
+from datasets_scripts.privacy import rarely_used, storable
 from modeling_tscr import TSCRConfig, TSCRModel
 
-from .cloze_samples import ClozeSamples, augmented_sequences, context_batches, log_popularity, spoken_sequences
+from .cloze_samples import (
+    ClozeSamples,
+    augmented_sequences,
+    context_batches,
+    log_popularity,
+    spoken_sequences,
+    target_counts,
+    tokens_by_dialogue,
+)
 from .graph_seeds import graph_seeds
 from .matching import UNMATCHED
 from .recipe import ClozeRecipe
@@ -24,6 +33,8 @@ class ClozeTask:
 
     Most of a graph is never mentioned, and its embeddings would only slow every step. So the model
     in training holds just the rows in use, and `finish` puts them back among the rest.
+
+    On a public benchmark it stays the paper's model. On any other data the privacy rule holds.
     """
 
     def __init__(self, setting: Setting, recipe: ClozeRecipe) -> None:
@@ -69,10 +80,16 @@ class ClozeTask:
         with torch.no_grad():
             model.entity_embeddings.weight.copy_(self._embeddings[self._rows])
             if recipe.popularity_prior:
-                model.item_bias.copy_(log_popularity([self._spoken[name] for name in splits], config.num_items))
+                model.item_bias.copy_(log_popularity(self._item_counts(splits)))
         if start := self._setting.start:
             copy_layers(model, start.model, ("entity_embeddings.weight", "item_bias"))
         return model
+
+    def _item_counts(self, splits: Sequence[str]) -> np.ndarray:
+        parts, num_items = [self._spoken[name] for name in splits], len(self.tokenizer.item_ids)
+        if self._setting.corpus.is_public:
+            return target_counts(parts, num_items)
+        return storable(tokens_by_dialogue(parts, len(self.tokenizer)).sum(axis=0)[:num_items])
 
     def _start_embeddings(self, start: WarmStart) -> None:
         """A matched node starts as it was, and any other amid its matched neighbours. R-GCN vectors would not fit."""
@@ -87,6 +104,13 @@ class ClozeTask:
     def samples(self, splits: Sequence[str]) -> ClozeSamples:
         parts = [form[name] for form in self._forms for name in splits]
         return ClozeSamples(parts, self.recipe, self.tokenizer, self._row_of)
+
+    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
+        if self._setting.corpus.is_public:
+            return {}
+        uses = tokens_by_dialogue([self._forms[-1][name] for name in splits], len(self.tokenizer))
+        rare = self._row_of[np.setdiff1d(np.intersect1d(rarely_used(uses), self._rows), self.tokenizer.mask_token_id)]
+        return {"entity_embeddings.weight": rare, "item_bias": rare[rare < len(self.tokenizer.item_ids)]}
 
     def validation_scores(self, model: TSCRModel) -> Iterator[np.ndarray]:
         return logits_of(model, self._validation)

@@ -7,11 +7,13 @@ from itertools import chain
 import numpy as np
 import torch
 from datasets import Dataset
+from scipy import sparse
 
 from datasets_scripts import ClozeMasker, PathFinder, add_paths, cloze_samples, entity_sequences
 from datasets_scripts.sequences import SEQUENCE_FEATURES, Batch
 from modeling_tscr import TSCRTokenizer
 
+from .co_mention import ones_at
 from .negatives import ItemSampler
 from .protocols import Case
 from .recipe import ClozeRecipe
@@ -44,18 +46,24 @@ def augmented_sequences(setting: Setting, recipe: ClozeRecipe) -> dict[str, Batc
     return setting.cache.value("paths", augment, limits)
 
 
-def log_popularity(parts: Sequence[Batch], num_items: int) -> torch.Tensor:
-    """`(items,)` the log of how often each is a target, around zero."""
-    prior = np.log(_target_counts(parts, num_items) + _PSEUDO_COUNT)
+def log_popularity(counts: np.ndarray) -> torch.Tensor:
+    """`(items,)` log counts, around zero."""
+    prior = np.log(counts + _PSEUDO_COUNT)
     return torch.from_numpy(prior - prior.mean())
 
 
-def _target_counts(parts: Sequence[Batch], num_items: int) -> np.ndarray:
+def target_counts(parts: Sequence[Batch], num_items: int) -> np.ndarray:
     nodes, is_target = (
         np.fromiter(chain.from_iterable(row for part in parts for row in part[column]), np.int64)
         for column in ("input_ids", "is_target")
     )
     return np.bincount(nodes[is_target == 1], minlength=num_items)
+
+
+def tokens_by_dialogue(parts: Sequence[Batch], num_tokens: int) -> sparse.csr_array:
+    """`(dialogues, tokens)` ones where a sequence has the token."""
+    rows = [row for part in parts for row in part["input_ids"]]
+    return ones_at(((n, token) for n, row in enumerate(rows) for token in row), (len(rows), num_tokens))
 
 
 def context_batches(cases: Sequence[Case], tokenizer: TSCRTokenizer) -> Iterator[Arrays]:
@@ -72,7 +80,7 @@ class ClozeSamples:
     ) -> None:
         # Picking rows out of lists is several times quicker than out of Arrow.
         self._columns, self._row_of = cloze_samples(_joined(parts)).to_dict(), row_of
-        self._sampler = ItemSampler(_target_counts(parts, len(tokenizer.item_ids)), recipe)
+        self._sampler = ItemSampler(target_counts(parts, len(tokenizer.item_ids)), recipe)
         self._masker = ClozeMasker(
             mask_token_id=tokenizer.mask_token_id,
             pad_token_id=tokenizer.pad_token_id,

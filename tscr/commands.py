@@ -19,11 +19,13 @@ from .reports import (
     quieten_loading,
     show,
 )
+from .rgcn_support import check_rgcn
+from .threads import allowed_threads
 
 
 def run_train(args: argparse.Namespace) -> str:
     given = {setting.name: getattr(args, setting.name) for recipe in MODELS.values() for setting in fields(recipe)}
-    if args.push_to_hub != bool(args.hub_model_id) or (args.private and not args.push_to_hub):
+    if args.push_to_hub != bool(args.hub_model_id) or (args.private is not None and not args.push_to_hub):
         raise ValueError("To upload the checkpoint, pass both --push_to_hub and --hub_model_id org/name.")
     if args.init_from:
         quieten_loading()
@@ -39,16 +41,20 @@ def run_train(args: argparse.Namespace) -> str:
     output = Output(output_dir, args.overwrite, args.resume)
     output.check()
 
+    from modeling_tscr.data_privacy import must_be_private
+    from modeling_tscr.uploading import open_repository
+
     from .hardware import start_accelerator
-    from .hub import open_repository, publish
-    from .training import run_training
+    from .hub import publish
+    from .training import data_privacy, run_training
 
     quieten_loading()
-    accelerator = start_accelerator(args.threads)
+    accelerator = start_accelerator(args.threads, args.device)
     with accelerator.main_process_first():
         corpus = _corpus(args)
     pushes = args.push_to_hub and accelerator.is_main_process
-    repo_id = open_repository(args.hub_model_id, args.private) if pushes else ""
+    if pushes:
+        open_repository(args.hub_model_id, must_be_private(data_privacy(corpus, old), args.private))
     try:
         run = run_training(corpus, recipe, output, accelerator, args.seed, args.cache_dir, old).run
     except KeyboardInterrupt, OSError:
@@ -59,7 +65,7 @@ def run_train(args: argparse.Namespace) -> str:
     if not accelerator.is_main_process:
         return ""
     show(f"{corpus.note if corpus.synthetic else format_results(run['results'])}\nCheckpoint: {output_dir}")
-    return f"Published: {publish(output_dir, repo_id, args.private, opened=True)}" if pushes else ""
+    return f"Published: {publish(output_dir, args.hub_model_id, args.private)}" if pushes else ""
 
 
 def run_evaluate(args: argparse.Namespace) -> str:
@@ -72,7 +78,8 @@ def run_evaluate(args: argparse.Namespace) -> str:
     from .preparation import linked
     from .rankings import case_lines, read_rankings
 
-    models = {name: _load(each) for name, each in (("model", args.checkpoint), ("other", args.against)) if each}
+    named = {"model": args.checkpoint, "other": args.against}
+    models = {name: _load(each, args.device) for name, each in named.items() if each}
     corpus = _corpus(args)
     for recommend in models.values():
         check_fit(recommend, corpus, args.split)
@@ -91,12 +98,14 @@ def run_evaluate(args: argparse.Namespace) -> str:
 
 
 def run_reproduce(args: argparse.Namespace) -> str:
+    check_rgcn()
+
     from .study import reproduce
 
     quieten_loading()
     corpus = _corpus(args)
     folder = args.output_dir or Path("runs", f"{'quick-' * args.quick}study-{corpus.name}")
-    report = reproduce(corpus, folder, args.cache_dir, args.quick, args.text, args.workers, args.estimate)
+    report = reproduce(corpus, folder, args.cache_dir, args.quick, args.text, args.workers, args.estimate, args.device)
     return f"Report: {report}" if report else ""
 
 
@@ -109,7 +118,7 @@ def run_check_data(args: argparse.Namespace) -> str:
 
 
 def run_recommend(args: argparse.Namespace) -> str:
-    recommend = _load(args.checkpoint)
+    recommend = _load(args.checkpoint, args.device)
     recommendations = recommend(args.text, top_k=args.top_k)
     if args.json:
         return json.dumps(recommendations)
@@ -120,7 +129,7 @@ def run_recommend(args: argparse.Namespace) -> str:
 def run_chat(args: argparse.Namespace) -> None:
     from .terminal import chat
 
-    chat(_load(args.checkpoint), args.top_k)
+    chat(_load(args.checkpoint, args.device), args.top_k)
 
 
 def run_serve(args: argparse.Namespace) -> None:
@@ -128,7 +137,7 @@ def run_serve(args: argparse.Namespace) -> None:
         raise ValueError(f"--port must be between 0 and 65535, not {args.port}.")
     from .server import serve
 
-    serve(_load(args.checkpoint), args.host, args.port, args.top_k)
+    serve(_load(args.checkpoint, args.device), args.host, args.port, args.top_k)
 
 
 def run_publish(args: argparse.Namespace) -> str:
@@ -146,8 +155,11 @@ def _corpus(args: argparse.Namespace, unknown: Counter[str] | None = None) -> An
     return load_corpus(args.dataset, args.data_dir, args.cache_dir, args.roles, unknown)
 
 
-def _load(checkpoint: str) -> Any:
+def _load(checkpoint: str, device: str | None) -> Any:
+    import torch
+
     from .checkpoint import load_pipeline
 
     quieten_loading()
-    return load_pipeline(checkpoint)
+    torch.set_num_threads(allowed_threads())
+    return load_pipeline(checkpoint, device)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from datasets_scripts.chats import ReadTurn
+from datasets_scripts.privacy import LEAST_STRETCH, newest_windows, storable
 from modeling_tscr import Graph
 from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.cells import Cells
@@ -18,9 +19,7 @@ from .plus_start import Inherited
 from .recipe import PlusRecipe
 
 _FOLDS = 10
-# No count is taken over fewer dialogues than this, unless the whole corpus is smaller.
-_LEAST_STRETCH = 20
-_LATEST_SHARE = 0.02
+_TREND_SHARES = (0.02, 0.1, 0.3)
 # A word in this share of the items or of the dialogues tells nothing.
 _COMMON_WORD = 0.05
 # Another corpus has other tastes, so its counts weigh at most this much beside all the new ones.
@@ -29,7 +28,7 @@ _INHERITED_SHARE = 0.3
 
 def fold_of(count: int) -> np.ndarray:
     """The fold, from 1 up, of each of `count` dialogues: equal stretches of time."""
-    return 1 + np.arange(count) * min(_FOLDS, max(2, count // _LEAST_STRETCH)) // count
+    return 1 + np.arange(count) * min(_FOLDS, max(2, count // LEAST_STRETCH)) // count
 
 
 class Mentions(NamedTuple):
@@ -99,9 +98,7 @@ class EvidenceCounter:
 
         def evidence(fold: int) -> list[tuple[Evidence, Cells]]:
             others = np.flatnonzero(folds != fold)
-            counted = (
-                co_mention(liked[others], named[others], self._recipe.rare_pairs) if self._recipe.co_mention else {}
-            )
+            counted = co_mention(liked[others], named[others]) if self._recipe.co_mention else {}
             return [*self._fixed, *counted.items()]
 
         every = range(folds[-1] + 1)
@@ -112,17 +109,17 @@ class EvidenceCounter:
         self, named: sparse.csr_array, offered: sparse.csr_array, folds: np.ndarray, fold: int
     ) -> np.ndarray:
         """`(items, figures)`: log counts outside a fold, three trends from the time before it, and whether unseen."""
-        others = (folds != fold) * len(folds) / max(1, np.sum(folds != fold))
-        counts = others @ named
-        own = np.stack([others @ offered, counts], axis=1)
+        others = np.flatnonzero(folds != fold)
+        share = max(1, len(others)) / len(folds)
+        own = np.stack([storable(each[others].sum(axis=0)) for each in (offered, named)], axis=1) / share
+        counts = own[:, 1]
         scale = np.minimum(1, _INHERITED_SHARE * own.sum(axis=0) / np.maximum(1, self._earlier.sum(axis=0)))
         figures = [*np.log(own + scale * self._earlier + 0.5).T]
-        now = fold or folds[-1] + 1
-        before, folds_ago = folds < now, np.maximum(now - 1 - folds, 0)
-        latest = np.arange(len(folds)) >= before.sum() - max(_LEAST_STRETCH, _LATEST_SHARE * len(folds))
-        for recency in (latest, folds_ago == 0, 0.6**folds_ago):
-            weights = 1.0 * before * recency * self._recipe.recent_popularity
-            figures.append(np.log((weights @ named + 1) / (counts * weights.mean() + 1)))
+        now = int(np.sum(folds < fold)) if fold else len(folds)
+        for size in newest_windows(len(folds), _TREND_SHARES):
+            size = min(size, now) * self._recipe.recent_popularity
+            recent = storable(named[now - size : now].sum(axis=0))
+            figures.append(np.log((recent + 1) / (counts * size / len(folds) + 1)))
         return np.stack([*figures, counts == 0], axis=1)
 
 

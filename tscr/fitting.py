@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -22,9 +22,18 @@ class Fitter:
     """Trains a copy of `model`, and keeps `model` itself at the running average of that copy's weights.
 
     An epoch's random draws depend on the seed and its number alone, so `state` is all that a run needs to go on.
+    The `fixed_rows` of each named weight stay as they start.
     """
 
-    def __init__(self, model: nn.Module, samples: Samples, recipe: Recipe, accelerator: Accelerator, seed: int) -> None:
+    def __init__(
+        self,
+        model: nn.Module,
+        samples: Samples,
+        recipe: Recipe,
+        accelerator: Accelerator,
+        seed: int,
+        fixed_rows: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
         self.model, self.epochs = model, 0
         self._samples, self._recipe, self._accelerator, self._seed = samples, recipe, accelerator, seed
         self._steps = max(1, round(len(samples) / max(recipe.batch_size, 2 * accelerator.num_processes)))
@@ -35,6 +44,10 @@ class Fitter:
         self._decays = [
             recipe.learning_rate * (recipe.embedding_decay if "embeddings" in name else recipe.weight_decay)
             for name, _ in student.named_parameters()
+        ]
+        self._fixed = [
+            (student.get_parameter(name), torch.from_numpy(rows).to(accelerator.device))
+            for name, rows in (fixed_rows or {}).items()
         ]
         accelerator.free_memory()
         self._adam = torch.optim.Adam(self._weights, recipe.learning_rate, fused=True)
@@ -63,6 +76,9 @@ class Fitter:
         with precision(accelerator.device, recipe.mixed_precision):
             loss = self._student(**batch).loss
         accelerator.backward(loss)
+        for weight, rows in self._fixed:
+            if weight.grad is not None:
+                weight.grad.index_fill_(0, rows, 0)
         accelerator.clip_grad_norm_(self._weights, recipe.max_grad_norm)
         self._optimizer.step()
         self._optimizer.zero_grad()
@@ -72,6 +88,8 @@ class Fitter:
             # Decay pulls towards the starting weights and not towards zero, so what they know stays.
             torch._foreach_lerp_(self._weights, self._starting, self._decays)
             torch._foreach_lerp_(self._average, self._weights, 1 / span)
+        # On CUDA that leaves the version as it was, by which the model knows when its kept item vectors are stale.
+        torch.autograd.graph.increment_version(self._average)
         return loss.detach()
 
     def state(self) -> Arrays:

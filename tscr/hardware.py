@@ -1,30 +1,36 @@
-"""Fits a run to the machine: processes, threads and precision."""
+"""Fits a run to the machine: processes, devices and precision."""
 
 import os
 from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
 
-import joblib
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+
+from .devices import checked_device
+from .threads import allowed_threads
+
+# The other processes wait while the first downloads, prepares or validates. NCCL would give up after ten minutes.
+_LONGEST_WAIT = timedelta(hours=24)
 
 
-def start_accelerator(threads: int | None = None) -> Accelerator:
-    """Join the launched processes, and give each its share of the cores, or else `threads`."""
-    accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)])
-    launched = int(os.environ.get("WORLD_SIZE", 1))
+def start_accelerator(threads: int | None = None, device: str | None = None) -> Accelerator:
+    """Join the launched processes, each with `threads` or else its share of the cores, on `device` or else the best."""
+    if threads is not None and threads < 1:
+        raise ValueError(f"--threads must be at least 1, not {threads}.")
+    launched, wanted = int(os.environ.get("WORLD_SIZE", 1)), checked_device(device)
+    if wanted and wanted.index is not None and launched > 1:
+        raise ValueError(f"Each of {launched} processes takes its own device. Use --device {wanted.type}.")
+    handlers = [DistributedDataParallelKwargs(broadcast_buffers=False), InitProcessGroupKwargs(timeout=_LONGEST_WAIT)]
+    accelerator = Accelerator(cpu=launched > 1 and wanted == torch.device("cpu"), kwargs_handlers=handlers)
+    if wanted and launched == 1:
+        accelerator.state.device = wanted
     if launched != accelerator.num_processes:
         raise ValueError(
             f"{launched} processes were launched, but they cannot work together here. "
-            "For several processes on a CPU, set ACCELERATE_USE_CPU=true."
+            "For several processes on a CPU, pass --device cpu."
         )
-    if threads is None:
-        threads = joblib.cpu_count(only_physical_cores=True) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        # `accelerate launch` sets OMP_NUM_THREADS unasked, to 1 or to the whole machine's cores.
-        # Only a value in between is somebody's wish.
-        wish = os.environ.get("OMP_NUM_THREADS", "")
-        if wish.isdigit() and 1 < int(wish) < threads:
-            threads = int(wish)
-    torch.set_num_threads(max(1, threads))
+    torch.set_num_threads(threads or allowed_threads())
     return accelerator
 
 

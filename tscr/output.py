@@ -11,9 +11,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from modeling_tscr.checkpoint_files import RUN, read_json
+from modeling_tscr.swapping import SCRATCH
+
 from .progress import Progress, difference
-from .storage import HALF_WRITTEN, write_json
-from .swapping import SCRATCH, settle
+from .storage import make_private, write_json
 
 _STATE = ".resume"
 _IDENTITY = "identity.json"
@@ -40,20 +42,20 @@ class Output:
     def check(self) -> None:
         """Refuse, before any work, a folder that cannot be written or that holds something."""
         folder = self.folder
-        ours = self._identity.exists() or (folder / "run.json").exists()
+        ours = self._identity.exists() or (folder / RUN).exists()
         if not self.overwrite and not (self.resume and ours):
             if self.unfinished:
                 raise ValueError(
                     f"{folder} holds an unfinished run. Pass --resume to go on, or --overwrite to start again."
                 )
-            if folder.is_dir() and any(file.name not in (_STATE, SCRATCH) for file in folder.iterdir()):
+            if folder.is_dir() and any(not file.name.startswith((_STATE, SCRATCH)) for file in folder.iterdir()):
                 holds = "is not empty, and holds no run to resume" if self.resume else "is not empty"
                 raise ValueError(f"{folder} {holds}. Choose another --output_dir, or pass --overwrite.")
         check_writable(folder)
 
     def finished(self, identity: dict[str, Any]) -> dict[str, Any] | None:
         """The record of this very run, if it is to be resumed and has already ended."""
-        if not self.resume or self._identity.exists() or not (self.folder / "run.json").exists():
+        if not self.resume or self._identity.exists() or not (self.folder / RUN).exists():
             return None
         run = read_run(self.folder)
         changes = difference(run["identity"], identity) if "identity" in run else "it has no record of its data"
@@ -71,7 +73,7 @@ class Output:
         if not is_main_process:
             yield Progress(state, writes=False)
             return
-        state.mkdir(parents=True, exist_ok=True)
+        make_private(state)
         try:
             lock = FileLock(state / _LOCK).acquire(blocking=False)
         except Timeout:
@@ -80,9 +82,6 @@ class Output:
         try:
             with lock:
                 self.check()
-                settle(self.folder)
-                for litter in self.folder.glob(f"{HALF_WRITTEN}*"):
-                    shutil.rmtree(litter)
                 if self.resume and self._identity.exists():
                     if changes := difference(json.loads(self._identity.read_bytes()), identity):
                         raise self._refusal(changes)
@@ -95,7 +94,7 @@ class Output:
                 ended = True
         finally:
             # After --overwrite, only the identity says that the files here are an older run's.
-            if ended or not (self.unfinished or (self._identity.exists() and (self.folder / "run.json").exists())):
+            if ended or not (self.unfinished or (self._identity.exists() and (self.folder / RUN).exists())):
                 self._identity.unlink(missing_ok=True)
                 shutil.rmtree(state, ignore_errors=True)
                 with suppress(OSError):
@@ -119,4 +118,4 @@ def check_writable(folder: Path) -> None:
 
 def read_run(folder: Path) -> dict[str, Any]:
     """Empty where a checkpoint has no record, as after `save_pretrained`."""
-    return json.loads((folder / "run.json").read_bytes()) if (folder / "run.json").is_file() else {}
+    return read_json(folder / RUN) if (folder / RUN).is_file() else {}

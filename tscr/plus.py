@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import sparse
 
+from datasets_scripts.privacy import rarely_used
 from modeling_tscr import TSCRPlusConfig, TSCRPlusModel, TSCRPlusTokenizer
 from modeling_tscr.blend import Blend
 from modeling_tscr.cells import Cells
@@ -120,6 +122,14 @@ class PlusTask:
 
     def samples(self, splits: Sequence[str]) -> PlusSamples:
         return self._samples(splits, offers_only=False)
+
+    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
+        nodes, words = self._data.uses(splits)
+        items = nodes[:, : len(self.tokenizer.item_ids)]
+        read = sparse.hstack([words, nodes[:, self._entities]])
+        features = sparse.csr_array((self._features.values, self._features[:2]), shape=(items.shape[1], read.shape[1]))
+        rare = {"items.id_embeddings": rarely_used(items), "embeddings": rarely_used(read + items @ features)}
+        return {f"networks.{n}.{name}.weight": rows for n in range(self.recipe.networks) for name, rows in rare.items()}
 
     def validation_scores(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
         return logits_of(model, self._validation)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from datasets_scripts.chats import ReadTurn, common_words, read_dialogues
 from modeling_tscr import TSCRPlusTokenizer
@@ -58,17 +59,35 @@ class PlusData:
         )
         return Mentions(int(shifts[-1]), **cells)
 
+    def uses(self, splits: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Which `(dialogues, tokens)` and which `(dialogues, words)` training reads or is to predict."""
+        packed, count = self._packed(splits, offers_only=False)
+
+        def cells(column: str, sizes: str, width: int) -> sparse.csr_array:
+            rows = np.repeat(packed["dialogue"], packed[sizes])
+            return sparse.csr_array((np.ones(len(rows), np.float32), (rows, packed[column])), shape=(count, width))
+
+        tokens, words = len(self._tokenizer), len(self._tokenizer.word_index)
+        return cells("input_ids", "lengths", tokens) + cells("items", "targets", tokens), cells(
+            "word_ids", "words", words
+        )
+
     def samples(self, splits: Sequence[str], offers_only: bool, text: TurnVectors | None) -> PlusSamples:
         """With `offers_only`, the targets are just the assistants' own items: those of the `standard` protocol."""
+        packed, dialogues = self._packed(splits, offers_only)
+        counts = np.bincount(self.mentions(splits).named[:, 1], minlength=len(self._tokenizer.item_ids))
+        sampler = ItemSampler(counts, self._recipe)
+        return PlusSamples(packed, fold_of(dialogues), self._tokenizer, text, sampler)
+
+    def _packed(self, splits: Sequence[str], offers_only: bool) -> tuple[Arrays, int]:
+        """The splits' samples end to end, and how many dialogues the splits have."""
         parts, dialogues = [], 0
         for name in splits:
             part = self._stored[f"{name}-{'offers' if offers_only else 'all'}"]
             turns = int(self._stored["words"]["training_turns"]) * (name != "train")
             parts.append(part | {"dialogue": part["dialogue"] + dialogues, "first_turn": part["first_turn"] + turns})
             dialogues += len(self._setting.corpus.dialogues[name])
-        counts = np.bincount(self.mentions(splits).named[:, 1], minlength=len(self._tokenizer.item_ids))
-        sampler = ItemSampler(counts, self._recipe)
-        return PlusSamples(end_to_end(parts), fold_of(dialogues), self._tokenizer, text, sampler)
+        return end_to_end(parts), dialogues
 
     def _read(self) -> Arrays:
         recipe, tokenizer = self._recipe, self._tokenizer

@@ -91,7 +91,6 @@ class PlusRecipe(Recipe):
     blend: bool = _setting("reorder the best items with a small network that is fitted on validation")
     repeat_gate: bool = _setting("decide apart whether to return to a mentioned item")
     co_mention: bool = _setting("use co-mention as evidence")
-    rare_pairs: bool = _setting("for a rarely named item, count the pairs that one dialogue alone has")
     graph_links: bool = _setting("use graph links and shared title words as evidence")
     word_match: bool = _setting("use the chat's words in titles and descriptions as evidence")
     recent_popularity: bool = _setting("use recent as well as overall popularity")

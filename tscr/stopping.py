@@ -8,11 +8,15 @@ import numpy as np
 import torch
 from accelerate.utils import broadcast_object_list
 
+from datasets_scripts import Corpus
+from datasets_scripts.privacy import LEAST_DIALOGUES
+
 from .fitting import Fitter, copy_named, named
 from .metrics import rank_of, summarise
 from .progress import Progress
 from .protocols import Case
 from .ranking import Ranked, dialogues_of, rank_cases
+from .recipe import Recipe
 from .storage import Arrays, packed, unpacked
 from .task import Setting, Task
 from .uncertainty import p_values
@@ -39,7 +43,7 @@ def train_task(task: Task[Any], setting: Setting, progress: Progress) -> Trained
     fitter = start_fitter(task, setting, ["train"])
     history, epochs = _stop_early(fitter, task, setting, progress)
     validation = rank_cases(setting.cases, task.settle(fitter.model))
-    if task.recipe.refit:
+    if refits(task.recipe, setting.corpus):
         del fitter
         fitter = start_fitter(task, setting, ["train", "validation"])
         state = progress.load("refit")
@@ -53,10 +57,15 @@ def train_task(task: Task[Any], setting: Setting, progress: Progress) -> Trained
     return Trained(task.finish(fitter.model), history, epochs, validation)
 
 
+def refits(recipe: Recipe, corpus: Corpus) -> bool:
+    """The lexicon's counts leave the validation split out, so after a refit their difference would rest on it alone."""
+    return recipe.refit and len(corpus.dialogues["validation"]) >= LEAST_DIALOGUES
+
+
 def start_fitter(task: Task[Any], setting: Setting, splits: Sequence[str]) -> Fitter:
     torch.manual_seed(setting.seed)
     model = task.new_model(splits).to(setting.accelerator.device).eval()
-    return Fitter(model, task.samples(splits), task.recipe, setting.accelerator, setting.seed)
+    return Fitter(model, task.samples(splits), task.recipe, setting.accelerator, setting.seed, task.fixed_rows(splits))
 
 
 def _stop_early(

@@ -18,10 +18,17 @@ HALF_WRITTEN = ".writing-"
 """How the name starts of a folder that a killed `write_whole` has left."""
 
 
-def write_whole(file: Path, content: bytes) -> None:
+def make_private(folder: Path) -> None:
+    """Make sure of a folder that only its owner can look into, for files that hold chats."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+
+
+def write_whole(file: Path, content: bytes, private: bool = False) -> None:
     """After a kill or a full disk, `file` is as it was."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=HALF_WRITTEN) as scratch:
+        Path(scratch, file.name).touch(0o600 if private else 0o666)
         with Path(scratch, file.name).open("wb") as stream:
             stream.write(content)
             stream.flush()
@@ -35,7 +42,7 @@ def write_json(file: Path, value: Any, indent: int | None = 2) -> None:
 
 def store(file: Path, arrays: Arrays) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    write_whole(file, save(arrays | {"checksum": np.array(_checksum(arrays))}))
+    write_whole(file, save(arrays | {"checksum": np.array(_checksum(arrays))}), private=True)
 
 
 def load(file: Path) -> Arrays | None:

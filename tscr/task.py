@@ -61,6 +61,9 @@ class Task[Model: nn.Module](Protocol):
 
     def samples(self, splits: Sequence[str]) -> Samples: ...
 
+    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
+        """By a weight's name, the rows that too few dialogues use, and that would therefore learn those by heart."""
+
     def validation_scores(self, model: Model) -> Iterator[np.ndarray]:
         """Each case's `(items,)` scores from a model in training."""
 

@@ -13,7 +13,7 @@ from modeling_tscr.sentences import SentenceEncoder
 from .plus_data import PlusData
 from .plus_samples import TurnVectors
 from .sentence_cache import encoder_key, sentence_vectors
-from .storage import Arrays
+from .storage import Arrays, make_private
 from .task import Setting
 
 _SIZE = 128
@@ -41,8 +41,8 @@ class TextSpace:
         def encode() -> Arrays:
             passages, (training, validation) = item_texts(tokenizer.catalogue, tokenizer.graph), data.sentences()
             rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
-            folder = setting.cache.folder.with_name("sentences") / key
-            vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder)
+            make_private(folder := setting.cache.folder.with_name("sentences"))
+            vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder / key)
             items = vectors[[rows[text] for text in passages]].float()
             said = vectors[[rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
             fitted = inherited.cpu() if inherited else _fitted(encoder, items, said)

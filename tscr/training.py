@@ -14,8 +14,10 @@ from datasets_scripts.corpus import split_hash
 from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
 from modeling_tscr import TASK, RecommendationPipeline
+from modeling_tscr.data_privacy import PRIVATE, PUBLIC, strictest
 
 from .baselines import Baselines
+from .cache import digest
 from .checkpoint import load_pipeline, save_checkpoint, save_run
 from .cloze import ClozeTask
 from .evaluation import model_scorer, results
@@ -26,7 +28,7 @@ from .progress import Progress
 from .protocols import cases_by_protocol
 from .ranking import rank_protocols
 from .recipe import MODELS, ClozeRecipe, PlusRecipe, Recipe
-from .stopping import train_task
+from .stopping import refits, train_task
 from .task import Setting, Task
 
 logger = logging.getLogger(__name__)
@@ -56,14 +58,14 @@ def run_training(
     identity = _identity(corpus, recipe, seed, accelerator, init_from)
     if output and (run := output.finished(identity)):
         logger.info("The run in %s has already finished.", output.folder)
-        recommend = load_pipeline(str(output.folder))
+        recommend = load_pipeline(str(output.folder), str(accelerator.device))
         recommend.run = run
         return recommend
 
     with output.progress(identity, accelerator.is_main_process) if output else nullcontext(Progress()) as progress:
         accelerator.wait_for_everyone()
         setting = prepare(without_copies(corpus), accelerator, seed, cache_dir, init_from)
-        recommend = _train(setting, recipe, hashes, progress)
+        recommend = _train(setting, recipe, hashes, data_privacy(corpus, init_from), progress)
         recommend.run["identity"] = identity
         if accelerator.is_main_process:
             tokenizer, run = recommend.tokenizer, recommend.run
@@ -77,6 +79,11 @@ def run_training(
     return recommend
 
 
+def data_privacy(corpus: Corpus, init_from: RecommendationPipeline | None) -> str:
+    """That of the checkpoint which a run makes."""
+    return strictest(PUBLIC if corpus.is_public else PRIVATE, init_from.data_privacy if init_from else PUBLIC)
+
+
 def task_for(setting: Setting, recipe: Recipe) -> Task[Any]:
     if isinstance(recipe, PlusRecipe):
         return PlusTask(setting, recipe)
@@ -84,14 +91,18 @@ def task_for(setting: Setting, recipe: Recipe) -> Task[Any]:
     return ClozeTask(setting, recipe)
 
 
-def _train(setting: Setting, recipe: Recipe, hashes: dict[str, str], progress: Progress) -> RecommendationPipeline:
+def _train(
+    setting: Setting, recipe: Recipe, hashes: dict[str, str], privacy: str, progress: Progress
+) -> RecommendationPipeline:
     corpus, task = setting.corpus, task_for(setting, recipe)
     seen_before = list(setting.start.model.config.trained_on or ()) if setting.start else []
     for name in sorted(name for name in hashes.keys() - {"train"} if hashes[name] in seen_before):
         logger.info("The starting checkpoint was trained on the %s split, so no figures are reported for it.", name)
 
     model, history, epochs, validation = train_task(task, setting, progress)
-    used = ["train", "validation"] if recipe.refit or getattr(model.config, "blend", False) else ["train"]
+    used = ["train", "validation"] if refits(recipe, corpus) or getattr(model.config, "blend", False) else ["train"]
+    for part in (model.config, task.tokenizer):
+        part.data_privacy, part.lexicon_label = privacy, digest(asdict(task.tokenizer.lexicon))[:16]
     model.config.trained_on = list(dict.fromkeys([*seen_before, *(hashes[name] for name in used)]))
     recommend = RecommendationPipeline(model=model, tokenizer=task.tokenizer, device=model.device, task=TASK)
     recommend.run = {

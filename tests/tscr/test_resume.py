@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from tscr.swapping import settle, swapped_into
 
 from datasets_scripts.sample import write_sample
 from tscr.cli import main
 from tscr.fitting import Fitter
-from tscr.swapping import settle, swapped_into
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="each run is a fork")
 

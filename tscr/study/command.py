@@ -16,7 +16,7 @@ from ..hardware import start_accelerator
 from ..output import check_writable
 from ..preparation import prepare
 from ..progress import difference
-from ..storage import HALF_WRITTEN, write_json, write_whole
+from ..storage import HALF_WRITTEN, make_private, write_json, write_whole
 from .analysis import analyse
 from .figures import draw_figures
 from .plan import plan
@@ -37,12 +37,13 @@ def reproduce(
     text: bool = False,
     workers: int | None = None,
     only_estimate: bool = False,
+    device: str | None = None,
 ) -> Path | None:
     """Gives the report's file. `folder` is empty, or holds this same study."""
     if workers is not None and workers < 1:
         raise ValueError(f"--workers must be at least 1, not {workers}.")
     check_size(corpus)
-    study = Study(without_copies(_with_test_split(corpus)), folder, cache_dir)
+    study = Study(without_copies(_with_test_split(corpus)), folder, cache_dir, device)
     identity = {"data": study.corpus.fingerprints, "settings": {"quick": quick}}
     if (folder / _IDENTITY).exists():
         if changes := difference(json.loads((folder / _IDENTITY).read_bytes()), identity):
@@ -51,7 +52,7 @@ def reproduce(
         raise ValueError(f"{folder} is not empty, and holds no study. Choose another --output_dir.")
     check_writable(folder)
 
-    setting = prepare(study.corpus, start_accelerator(1), 0, cache_dir)
+    setting = prepare(study.corpus, start_accelerator(1, device), 0, cache_dir)
     if not has_targets(setting.corpus.dialogues["test"], first_message=False):
         raise no_targets(corpus, "test")
     runs = plan(quick, text)
@@ -64,6 +65,8 @@ def reproduce(
         logger.info("Estimated time: about %s, %d at a time%s. Early stopping shortens that.", took, workers, encoding)
     if only_estimate:
         return None
+    if not corpus.is_public:
+        make_private(folder)  # the report quotes dialogues
     if left:
         write_json(folder / _IDENTITY, identity)
         do_runs(study, left, seconds, workers or 1)

@@ -20,7 +20,7 @@ from modeling_tscr.chat_encoder import NEVER
 from modeling_tscr.devices import moved
 from modeling_tscr.softmax_loss import softmax_loss
 
-from ..cloze_samples import context_batches, log_popularity, spoken_sequences
+from ..cloze_samples import context_batches, log_popularity, spoken_sequences, target_counts
 from ..protocols import Case
 from ..recipe import Recipe
 from ..rgcn import item_edges
@@ -84,7 +84,8 @@ class KBRDTask:
         graph, parts = self.tokenizer.graph, [self._spoken[name] for name in splits]
         said = (row for part in parts for row in part["input_ids"])
         read = np.unique(np.fromiter(chain(range(graph.num_items), *said), np.int64))
-        return KBRD(self.recipe, read, item_edges(graph), len(self.tokenizer), log_popularity(parts, graph.num_items))
+        prior = log_popularity(target_counts(parts, graph.num_items))
+        return KBRD(self.recipe, read, item_edges(graph), len(self.tokenizer), prior)
 
     def samples(self, splits: Sequence[str]) -> _Samples:
         limit, mask = self.recipe.max_length, self.tokenizer.mask_token_id
@@ -96,6 +97,9 @@ class KBRDTask:
             if is_target
         ]
         return _Samples(pairs, self.tokenizer)
+
+    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
+        return {}
 
     def validation_scores(self, model: KBRD) -> Iterator[np.ndarray]:
         return logits_of(model, self._validation)

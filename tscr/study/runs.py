@@ -35,6 +35,7 @@ class Study:
     corpus: Corpus
     folder: Path
     cache_dir: Path | None
+    device: str | None = None
 
     def record(self, run: Run) -> dict[str, Any] | None:
         """What a finished run has left."""
@@ -63,7 +64,8 @@ class Study:
 
     def _recipe(self, run: Run) -> dict[str, Any]:
         output = Output(self.folder / "runs" / run.name, resume=True)
-        recommend = run_training(self.corpus, run.recipe, output, start_accelerator(1), run.seed, self.cache_dir)
+        accelerator = start_accelerator(1, self.device)
+        recommend = run_training(self.corpus, run.recipe, output, accelerator, run.seed, self.cache_dir)
         cases = cases_by_protocol(self.corpus.dialogues["test"], recommend.tokenizer)
         answers = [_answer(recommend, case) for case in choose_examples(self.corpus, cases["standard"])]
         return _record(cases, model_scorer(recommend), recommend.run) | {"answers": answers}
@@ -71,7 +73,7 @@ class Study:
     def _kbrd(self, run: Run) -> dict[str, Any]:
         from .kbrd import KBRDTask  # PyG is slow to import
 
-        setting = prepare(self.corpus, start_accelerator(1), run.seed, self.cache_dir)
+        setting = prepare(self.corpus, start_accelerator(1, self.device), run.seed, self.cache_dir)
         task = KBRDTask(setting, run.recipe)
         trained = train_task(task, setting, Progress())
         cases = cases_by_protocol(self.corpus.dialogues["test"], setting.tokenizer)

@@ -14,6 +14,7 @@ from ..fitting import Fitter
 from ..recipe import ClozeRecipe, PlusRecipe, load_recipe
 from ..storage import Arrays
 from ..task import Samples, Setting
+from ..threads import allowed_threads
 from .plan import Run
 from .runs import Study
 
@@ -33,7 +34,7 @@ def choose_workers(setting: Setting) -> int:
     if setting.accelerator.device.type != "cpu":
         return 1
     needed = _BYTES_FOR_A_RUN + _BYTES_FOR_A_DIALOGUE * len(setting.corpus.dialogues["train"])
-    return max(1, min(joblib.cpu_count(only_physical_cores=True), int(psutil.virtual_memory().available / needed)))
+    return max(1, min(allowed_threads(), int(psutil.virtual_memory().available / needed)))
 
 
 def estimate(runs: Sequence[Run], setting: Setting) -> list[float]:
