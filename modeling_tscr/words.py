@@ -27,7 +27,8 @@ def _fold(word: str) -> str:
         return "?" if "?" in word or "？" in word else "," if word[0] in ",，" else "."
     # Typed accents go first, because older builds of Python take quadratic time to put a run of them in order.
     folded = _ACCENT.sub("", unicodedata.normalize("NFKD", _ACCENT.sub("", word))).casefold()
-    return _SPELLINGS.get(folded, folded)
+    # A few letters, such as Arabic ligatures, unfold into spaces, and a space would cut the word in two.
+    return _SPELLINGS.get(folded, folded.replace(" ", "") or word)
 
 
 fold = WordCache(_fold).__getitem__

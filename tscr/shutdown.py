@@ -1,7 +1,6 @@
 """A web server that ends its process soon after Ctrl-C or SIGTERM, whatever it is doing."""
 
 import asyncio
-import atexit
 import os
 import signal
 import socket
@@ -36,7 +35,6 @@ class PromptServer(uvicorn.Server):
         if cancelled := self.server_state.tasks:
             await asyncio.wait(cancelled, timeout=0.5)
         # A thread cannot be interrupted, and a normal exit would wait for the one that scores.
-        atexit._run_exitfuncs()
         os._exit(self._status)
 
 

@@ -122,6 +122,11 @@ def test_a_long_title_takes_linear_work():
     assert_linear(read, 120)
 
 
+@pytest.mark.parametrize("title", ["\u037a", "Muhammad \ufdfa", "あ\u309b"])
+def test_a_title_with_a_letter_that_unfolds_into_spaces_is_found(title):
+    assert [mention.entity for mention in tokenizer_of([title]).mentions(f'"{title}"')] == [title]
+
+
 def test_a_long_id_does_not_slow_each_marker():
     def work(length):
         tokenizer = tokenizer_of(["Alien", "Dune"], ids=["1", "9" * length])
