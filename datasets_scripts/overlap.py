@@ -1,11 +1,11 @@
-"""Finds the dialogues that two splits share, and keeps a held-out dialogue out of what is trained on."""
+"""Finds copied dialogues, so that none is both held out and trained on, and none counts as several."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from datasets import DatasetDict
+from datasets import Dataset, DatasetDict
 
 from .corpus import Corpus, transcripts
 
@@ -38,7 +38,7 @@ def overlaps(corpus: Corpus) -> Iterator[Overlap]:
 
 
 def without_copies(corpus: Corpus) -> Corpus:
-    """The corpus with each copied dialogue in its latest split alone."""
+    """The corpus with each copied dialogue in its latest split alone and, in a user's own data, there only once."""
     splits, copies = dict(corpus.dialogues), [overlap for overlap in overlaps(corpus) if overlap.copy]
     for name, split in corpus.dialogues.items():
         if rows := {overlap.row for overlap in copies if overlap.split == name}:
@@ -48,4 +48,22 @@ def without_copies(corpus: Corpus) -> Corpus:
                 )
             logger.info("%d %s dialogues are left out, since a later split has them word for word.", len(rows), name)
             splits[name] = split.select([row for row in range(len(split)) if row not in rows], keep_in_memory=True)
-    return replace(corpus, dialogues=DatasetDict(splits)) if copies else corpus
+        if not corpus.is_public and name != "test":
+            splits[name] = _without_repeats(splits[name], name)
+    is_same = all(splits[name] is split for name, split in corpus.dialogues.items())
+    return corpus if is_same else replace(corpus, dialogues=DatasetDict(splits))
+
+
+def _without_repeats(split: Dataset, name: str) -> Dataset:
+    """A chat that an export holds three times would pass the privacy rule on its own."""
+    same_text: dict[tuple[str, ...], list[int]] = {}
+    for row, text in enumerate(transcripts(split)):
+        if len(text) >= _LEAST_MESSAGES and any(text):
+            same_text.setdefault(text, []).append(row)
+    suspects = [row for rows in same_text.values() if len(rows) > 1 for row in rows]
+    # The texts leave out the roles and the `items` lists.
+    newest = {repr(messages): row for row, messages in zip(suspects, split[suspects]["messages"], strict=True)}
+    if not (repeats := set(suspects) - set(newest.values())):
+        return split
+    logger.info("%d %s dialogues are left out, since they repeat another word for word.", len(repeats), name)
+    return split.select([row for row in range(len(split)) if row not in repeats], keep_in_memory=True)

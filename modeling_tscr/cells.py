@@ -34,7 +34,7 @@ def summed(*parts: Cells) -> Cells:
     rows, columns, values = (np.concatenate(each) for each in zip(*parts, strict=True))
     width = int(columns.max(initial=0)) + 1
     cells, places = np.unique(rows.astype(np.int64) * width + columns, return_inverse=True)
-    return Cells(*np.divmod(cells, width), np.bincount(places, values))
+    return Cells(cells // width, cells % width, np.bincount(places, values))
 
 
 def incidence(pairs: Iterable[tuple[int, int]] | np.ndarray) -> Cells:

@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import CommitInfo
 from safetensors import SafetensorError
 from transformers.utils.hub import create_and_tag_model_card
 
@@ -19,7 +18,7 @@ _HUB_OPTIONS = ("private", "token", "commit_message", "create_pr")
 class Saving:
     """Goes before a Transformers class among the bases, and makes its saves whole and its uploads private."""
 
-    data_privacy: str
+    data_privacy: Any
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         """Save as usual, but all or nothing: after a kill or a full disk, an older checkpoint is as it was."""
@@ -42,9 +41,9 @@ class Saving:
         private: bool | None = None,
         token: Token = None,
         tags: list[str] | str | None = None,
-        max_shard_size: int | str = "50GB",
+        max_shard_size: int | str | None = "50GB",
         **commit: Any,
-    ) -> CommitInfo:
+    ) -> str:
         """Upload in one commit. What was trained on your own data stays private, unless `private` is False.
 
         Args:

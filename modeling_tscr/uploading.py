@@ -1,12 +1,12 @@
 """Opens a repository on the Hub, and sends a folder to it in one commit."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import httpx2
-from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import CommitInfo, CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import validate_repo_id
 
@@ -51,10 +51,11 @@ def upload(folder: Path, repo_id: str, remedy: str, token: Token = None, **commi
     api, files, revision = HfApi(token=token), sorted(folder.iterdir()), commit.get("revision")
     with _explained(f"The upload to {repo_id} failed", remedy):
         if revision and not revision.startswith("refs/pr"):
-            with suppress(HfHubHTTPError) if commit.get("create_pr") else suppress():
+            with suppress(HfHubHTTPError) if commit.get("create_pr") else nullcontext():
                 api.create_branch(repo_id, branch=revision, exist_ok=True)
         gone = outdated(set(api.list_repo_files(repo_id, revision=revision)), {file.name for file in files})
-        changes = [*(CommitOperationAdd(file.name, file) for file in files), *map(CommitOperationDelete, sorted(gone))]
+        changes: list[CommitOperation] = [CommitOperationAdd(file.name, file) for file in files]
+        changes += map(CommitOperationDelete, sorted(gone))
         commit["commit_message"] = commit.get("commit_message") or "Upload the checkpoint"
         return api.create_commit(repo_id, changes, **commit)
 

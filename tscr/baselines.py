@@ -38,8 +38,8 @@ class Baselines:
         rows, items, offers = np.array(mentions, np.int64).reshape(-1, 3).T
         self.offered = np.bincount(items[offers == 1], minlength=graph.num_items)
         self.total = np.bincount(items, minlength=graph.num_items)
-        self._ties = _TIE_BREAK * self.offered / max(1, self.offered.max())
-        self._dialogues = ones_at(np.stack([rows, items], axis=1), (rows.max(initial=0) + 1, graph.num_items))
+        self._ties = _TIE_BREAK * self.offered / self.offered.max(initial=1)
+        self._dialogues = ones_at(np.stack([rows, items], axis=1), (int(rows.max(initial=0)) + 1, graph.num_items))
         ends = graph.item_facts()[:, ::2]
         self._attributes = ones_at(np.sort(ends)[:, ::-1], (graph.num_nodes, graph.num_items))
         self.by_name: dict[str, Scorer] = {

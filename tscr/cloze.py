@@ -78,7 +78,7 @@ class ClozeTask:
         )
         model = TSCRModel(config)
         with torch.no_grad():
-            model.entity_embeddings.weight.copy_(self._embeddings[self._rows])
+            model.entity_embeddings.weight.copy_(self._embeddings[torch.from_numpy(self._rows)])
             if recipe.popularity_prior:
                 model.item_bias.copy_(log_popularity(self._item_counts(splits)))
         if start := self._setting.start:
@@ -120,7 +120,7 @@ class ClozeTask:
 
     def finish(self, model: TSCRModel) -> TSCRModel:
         embeddings = self._embeddings.to(model.device, copy=True)
-        embeddings[self._rows] = model.entity_embeddings.weight.detach()
+        embeddings[torch.from_numpy(self._rows)] = model.entity_embeddings.weight.detach()
         model.entity_embeddings = nn.Embedding.from_pretrained(embeddings, freeze=False)
         model.config.vocab_size = len(embeddings)
         return model

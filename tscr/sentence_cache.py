@@ -39,7 +39,7 @@ def sentence_vectors(
     for file in sorted(folder.glob("*.safetensors")):
         if shard := load(file):
             rows = np.array([row_of.pop(key, -1) for key in shard["keys"].tolist()])
-            vectors[rows[rows >= 0]] = torch.from_numpy(shard["vectors"][rows >= 0])
+            vectors[torch.from_numpy(rows[rows >= 0])] = torch.from_numpy(shard["vectors"][rows >= 0])
 
     missing = sorted(row_of.values(), key=lambda row: len(texts[row]))
     for start in trange(0, len(missing), _SHARD, desc="Encoding text", leave=False, disable=None):

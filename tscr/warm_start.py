@@ -95,7 +95,7 @@ def start_from(old: RecommendationPipeline, corpus: Corpus) -> tuple[Corpus, War
 def copy_rows(new: Tensor, old: Tensor, sources: np.ndarray) -> None:
     """Give each row of `new` its row of `old`, where `sources` has one."""
     rows = np.flatnonzero(sources != UNMATCHED)
-    new[rows] = old[sources[rows]].to(new)
+    new[torch.from_numpy(rows)] = old[torch.from_numpy(sources[rows])].to(new)
 
 
 @torch.no_grad()
