@@ -1,6 +1,7 @@
 """Sentence vectors of a corpus's items and messages, in the reduced space that the model works in."""
 
 import hashlib
+from contextlib import suppress
 
 import numpy as np
 import torch
@@ -41,7 +42,9 @@ class TextSpace:
         def encode() -> Arrays:
             passages, (training, validation) = item_texts(tokenizer.catalogue, tokenizer.graph), data.sentences()
             rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
-            make_private(folder := setting.cache.folder.with_name("sentences"))
+            folder = setting.cache.folder.with_name("sentences")
+            with suppress(OSError):  # a cache that cannot be written only costs time
+                make_private(folder)
             vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder / key)
             items = vectors[[rows[text] for text in passages]].float()
             said = vectors[[rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()

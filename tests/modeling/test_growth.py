@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,3 +82,21 @@ def test_bad_rows_are_refused_and_change_nothing(recommend, rows, message):
     with pytest.raises(ValueError, match=message):
         recommend.add_items(rows)
     assert len(recommend.tokenizer.item_ids) == recommend.model.config.num_items == 300
+
+
+def test_parallel_adds_lose_no_item(plus_checkpoint):
+    recommend = load_pipeline(str(plus_checkpoint))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(recommend.add_items, ([{"id": f"n{n}", "title": f"Quokka {n}"}] for n in range(8))))
+    assert sorted(recommend.tokenizer.item_ids[300:]) == [f"n{n}" for n in range(8)]
+    assert len(recommend("Hello", top_k=999)) == 308
+
+
+@pytest.mark.parametrize("stage", ["preprocess", "_forward", "postprocess"])
+def test_a_request_keeps_its_catalogue_when_items_come_in_the_middle_of_it(any_checkpoint, monkeypatch, stage):
+    recommend, text = load_pipeline(str(any_checkpoint)), "A comedy with Will Ferrell, no horror"
+    before, work = recommend(text, top_k=999), getattr(recommend, stage)
+    with monkeypatch.context() as patch:
+        patch.setattr(recommend, stage, lambda *args, **kwargs: recommend.add_items(ROWS) or work(*args, **kwargs))
+        assert recommend(text, top_k=999) == before
+    assert len(recommend(text, top_k=999)) == len(before) + 1

@@ -14,7 +14,8 @@ from transformers import AutoModel, AutoTokenizer
 from modeling_tscr.configuration_tscr import FORMAT_VERSION
 from tscr.checkpoint import load_pipeline
 
-FOLDERS = sorted(Path(__file__).parents[1].glob("checkpoints/*/*"))
+CHECKPOINTS = Path(__file__).parents[1] / "checkpoints"
+FOLDERS = sorted(CHECKPOINTS.glob("*/*"))
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
@@ -28,8 +29,8 @@ def test_a_stored_checkpoint_gives_its_stored_logits(folder):
 
 @pytest.mark.parametrize("recipe", ["tscrkg", "tscrkg-plus"])
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_each_format_has_a_trained_checkpoint_that_gives_its_stored_ranking(root, version, recipe):
-    folder = root / "tests" / "checkpoints" / f"format-{version}" / f"sample-{recipe}"
+def test_each_format_has_a_trained_checkpoint_that_gives_its_stored_ranking(version, recipe):
+    folder = CHECKPOINTS / f"format-{version}" / f"sample-{recipe}"
     expected = json.loads((folder / "expected.json").read_text())
     assert json.loads((folder / "config.json").read_text())["format_version"] == version
     ranked = load_pipeline(str(folder))(expected["chats"], exclude_mentioned=False)

@@ -8,6 +8,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from huggingface_hub import ModelCard
 
 TOKEN = "hf_loopback"
 
@@ -23,6 +24,11 @@ class Hub(ThreadingHTTPServer):
             "HF_HUB_DISABLE_XET": "1",
             "HF_HUB_OFFLINE": "0",
         }
+
+
+def card_errors(card):
+    ids = {result.dataset_type for result in ModelCard(card).data.eval_results or ()}
+    return [f"dataset.type {id_!r} fails to match" for id_ in ids if not re.fullmatch(r"[\w./-]+", id_, re.ASCII)]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -64,6 +70,9 @@ class Handler(BaseHTTPRequestHandler):
         elif path.endswith("/objects/batch"):
             objects = [x | {"actions": {"upload": {"href": f"{hub.url}/blobs/{x['oid']}"}}} for x in asked["objects"]]
             self.send({"objects": objects})
+        elif path == "/api/validate-yaml":
+            errors = card_errors(asked["content"])
+            self.send({"errors": [{"message": error} for error in errors]}, 400 if errors else 200)
         else:
             self.send({})
 
@@ -72,7 +81,9 @@ class Handler(BaseHTTPRequestHandler):
         if hub.refuses_commits:
             return self.send({"error": "Storage is full"}, 400)
         for key, value in ((line["key"], line["value"]) for line in lines):
-            if key != "header":
+            if key == "deletedFile":
+                del hub.files[repo][value["path"]]
+            elif key != "header":
                 content = base64.b64decode(value["content"]) if key == "file" else hub.blobs[value["oid"]]
                 hub.files[repo][value["path"]] = content
         hub.commits.append(repo)

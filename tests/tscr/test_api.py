@@ -7,6 +7,8 @@ import pytest
 from datasets import Dataset
 
 import tscr
+from datasets_scripts import corpus_of
+from datasets_scripts.overlap import without_copies
 from tscr.checkpoint import load_pipeline
 from tscr.reports import format_results
 
@@ -71,3 +73,12 @@ def test_a_held_out_dialogue_is_not_trained_on_as_well(shop):
         for rows in (train, [*test[:2], *train, validation[0]])
     )
     assert copied.run["results"] == clean.run["results"]
+
+
+def test_a_long_dialogue_that_the_data_repeat_is_trained_on_once():
+    def chat(item):
+        return [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "This", "items": [item]}] * 2
+
+    splits = {"train": [chat("1"), chat("2"), chat("1"), chat("1")], "validation": [chat("1")[:2]]}
+    kept = without_copies(corpus_of(splits, [("1", "Emma"), ("2", "Dune")])).dialogues["train"]
+    assert [messages[1]["items"] for messages in kept["messages"]] == [["2"], ["1"]]

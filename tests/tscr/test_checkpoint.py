@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 import torch
-from transformers import AutoModel, AutoTokenizer, pipeline
+from transformers import AutoModel, AutoTokenizer, Trainer, TrainingArguments, pipeline
 
+from datasets_scripts.sample import write_sample
 from tscr.checkpoint import load_pipeline, save_checkpoint
 
 TEXT = "I loved Alien and comedies"
@@ -55,7 +56,7 @@ def test_without_the_package_it_loads_and_can_be_saved_again(any_checkpoint, pyt
 
 def test_it_holds_only_safetensors_json_code_and_a_card_with_a_format_version(any_checkpoint, sample_dir):
     assert {file.suffix for file in any_checkpoint.iterdir()} == {".safetensors", ".json", ".py", ".md"}
-    assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 3
+    assert json.loads((any_checkpoint / "config.json").read_text())["format_version"] == 4
     assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in any_checkpoint.iterdir())
 
 
@@ -100,3 +101,59 @@ def test_the_command_names_weights_that_are_foreign_or_cut_and_a_newer_format(
         (folder / file).write_bytes(content)
         with pytest.raises(ValueError, match=message):
             load_pipeline(str(folder))
+
+
+def zeroed(content):
+    header = 8 + int.from_bytes(content[:8], "little")
+    return content[:header] + bytes(len(content) - header)
+
+
+def test_each_cut_off_or_zeroed_file_is_named(plus_checkpoint, tmp_path):
+    names = {file.name for file in plus_checkpoint.iterdir() if file.suffix in (".json", ".safetensors")} - {"run.json"}
+    assert len(names) == 6
+    for name, damage in [*((name, lambda x: x[: len(x) // 2]) for name in names), ("model.safetensors", zeroed)]:
+        folder = shutil.copytree(plus_checkpoint, tmp_path, dirs_exist_ok=True)
+        (folder / name).write_bytes(damage((folder / name).read_bytes()))
+        for load in (load_pipeline, lambda folder: pipeline("conversational-recommendation", model=folder)):
+            with pytest.raises((ValueError, OSError), match=name):
+                load(str(folder))
+
+
+def test_zeroed_weights_of_an_older_format_are_refused(root, tmp_path):
+    folder = shutil.copytree(root / "tests/checkpoints/format-3/sample-tscrkg-plus", tmp_path / "old")
+    (folder / "model.safetensors").write_bytes(zeroed((folder / "model.safetensors").read_bytes()))
+    with pytest.raises(ValueError, match=r"model\.safetensors is damaged"):
+        AutoModel.from_pretrained(folder)
+
+
+@pytest.mark.parametrize("names", [["lexicon.json"], ["lexicon.json", "tokenizer_config.json"], ["model.safetensors"]])
+def test_the_files_of_another_run_on_the_same_catalogue_are_refused(checkpoint, rerun, tmp_path, names):
+    folder = shutil.copytree(checkpoint, tmp_path / "mixed")
+    for name in names:
+        shutil.copy(rerun / name, folder)
+    with pytest.raises(ValueError, match=f"{names[0]}.* do not belong together"):
+        load_pipeline(str(folder))
+
+
+@pytest.fixture(scope="module")
+def rerun(train, tmp_path_factory):
+    return train("--recipe", "tscr", "--data_dir", write_sample(tmp_path_factory.mktemp("fewer"), dialogues=100))
+
+
+@pytest.mark.parametrize("options", [{}, {"max_shard_size": "200KB"}])
+def test_fine_tuned_weights_saved_over_their_checkpoint_load(any_checkpoint, tmp_path, options):
+    folder = shutil.copytree(any_checkpoint, tmp_path / "tuned")
+    model = AutoModel.from_pretrained(folder)
+    with torch.no_grad():
+        for weight in model.parameters():
+            weight *= 1.1
+    model.save_pretrained(folder, **options)
+    inputs = AutoTokenizer.from_pretrained(folder)(TEXT, return_tensors="pt")
+    assert answers(folder)[0] == model(**inputs).logits.tolist() != answers(any_checkpoint)[0]
+
+
+def test_what_the_trainer_saves_loads(checkpoint, tmp_path):
+    recommend = load_pipeline(str(checkpoint))
+    arguments = TrainingArguments(tmp_path, use_cpu=True, report_to="none")
+    Trainer(recommend.model, arguments, processing_class=recommend.tokenizer).save_model()
+    assert answers(tmp_path) == answers(checkpoint)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from datasets_scripts import corpus_of
 from datasets_scripts.chats import ReadTurn, chat_samples
+from datasets_scripts.privacy import LEAST_STRETCH, newest_windows
 from modeling_tscr import Graph, Item, Lexicon, TSCRPlusTokenizer
 from modeling_tscr.blend import FEATURES
 from modeling_tscr.tokenization_plus import Kind, Reading
@@ -49,18 +50,35 @@ def test_a_dialogues_evidence_does_not_depend_on_that_dialogue():
     assert entries(before, 0) != entries(after, 0)
 
 
-def test_without_rare_pairs_a_pair_from_a_single_dialogue_leaves_no_evidence():
-    dialogues = [[naming(0, 1)], [naming(0, 1)], [naming(2, 3)], *[[naming(4)]] * 30]
-    assert entries(counted(dialogues, rare_pairs=False), 0).keys() == {(0, 1), (1, 0)}
+@pytest.mark.parametrize(("times", "pairs"), [(1, set()), (2, set()), (3, {(0, 1), (1, 0)})])
+def test_a_pair_leaves_evidence_once_three_dialogues_have_it(times, pairs):
+    assert entries(counted([[naming(0, 1)]] * times + [[naming(4)]] * 30), 0).keys() == pairs
 
 
-def test_the_evidence_does_not_tell_which_rare_items_shared_a_dialogue():
-    one, other = (
-        entries(counted([[naming(0, partner)], [], [naming(3 - partner, 3)], [naming(4, 5)]]), 0) for partner in (1, 2)
-    )
-    assert one == other
-    assert {item for node, item in one if node == 0} == {1, 2, 3}
-    assert not any(node > 3 for node, _ in one)
+def test_the_evidence_does_not_tell_which_known_item_a_rare_one_was_named_with():
+    known = [[naming(0, 1)], [naming(2, 3)]] * 12
+    one, other = (entries(counted([[naming(partner, 5)], *known]), 0) for partner in (0, 2))
+    assert one == other != {}
+
+
+def test_an_item_that_goes_with_several_of_a_circle_is_tied_to_them_though_each_pair_is_rare():
+    dialogues = [[naming(0, 1, 2)]] * 6 + [[naming(member, 3)] for member in range(3)] + [[naming(4, 5)]] * 30
+    assert {item for node, item in entries(counted(dialogues), 0) if node == 3} == {0, 1, 2}
+
+
+@given(st.integers(2, 3000))
+def test_no_two_popularity_windows_differ_by_a_few_dialogues(dialogues):
+    sizes = sorted({0, *newest_windows(dialogues, (0.02, 0.1, 0.3)), dialogues})
+    assert sizes == [0, dialogues] or min(np.diff(sizes)) >= LEAST_STRETCH
+
+
+@pytest.mark.parametrize("size", [42, 57, 100, 219])
+def test_the_popularity_does_not_tell_in_which_dialogue_a_rare_item_was_named(size):
+    def popularity(place):
+        return counted([[naming(5 if row == place else 0)] for row in range(size)]).popularity[:, 5]
+
+    never = popularity(-1)
+    assert all(torch.equal(popularity(place), never) for place in range(size - 25, size))
 
 
 @given(st.lists(st.tuples(st.lists(st.integers(0, 5), unique=True), st.booleans()), max_size=30), st.integers(4, 40))

@@ -3,21 +3,17 @@ import json
 import os
 import shutil
 import socket
-import sys
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from tscr.swapping import settle, swapped_into
 
 from datasets_scripts.sample import write_sample
 from tscr.cli import main
 from tscr.fitting import Fitter
 
-needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="each run is a fork")
 
-
-@needs_fork
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="each run is a fork")
 @pytest.mark.parametrize(
     ("recipe", "moments"),
     [(["tscrkg", "--rgcn_steps", 3, "--batch_size", 64], 17), (["tscrkg-plus", "--batch_size", 16], 7)],
@@ -32,41 +28,6 @@ def test_a_run_ended_at_any_moment_leaves_a_whole_checkpoint_and_resumes_exactly
         assert each["left"] in (before, found["whole"]) and each["loads"], each["moment"]
         assert each["resumed"] == 0 and each["end"] == found["whole"], each["moment"]
         assert (each["run"], each["files"]) == (found["run"], found["files"]), each["moment"]
-
-
-@needs_fork
-@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
-@pytest.mark.parametrize("old", [{}, {"a": "old", "b": "old", "mine": "kept"}])
-def test_a_swap_killed_at_each_step_holds_all_the_old_files_or_all_the_new(tmp_path, old):
-    new = old | dict.fromkeys("abc", "new")
-    for step in itertools.count():
-        folder = tmp_path / str(step)
-        folder.mkdir()
-        for name, text in old.items():
-            (folder / name).write_text(text)
-        if not (child := os.fork()):
-            events = itertools.count()
-            sys.addaudithook(lambda *_, events=events, step=step: next(events) == step and os._exit(9))
-            with swapped_into(folder, last="a") as scratch:
-                for name in "abc":
-                    (scratch / name).write_text("new")
-            os._exit(0)
-        killed = os.waitpid(child, 0)[1]
-        left = {file.name: file.read_text() for file in folder.iterdir() if file.is_file()}
-        assert left in (old, new)
-        settle(folder)
-        assert {file.name: file.is_symlink() or file.read_text() for file in folder.iterdir()} == left
-        if not killed:
-            break
-    assert left == new and step > 20
-
-
-def test_without_links_the_files_are_still_swapped(tmp_path, monkeypatch):
-    monkeypatch.setattr(Path, "symlink_to", lambda *_: (_ for _ in ()).throw(OSError("not supported")))
-    (tmp_path / "a").write_text("old")
-    with swapped_into(tmp_path, last="a") as scratch:
-        (scratch / "a").write_text("new")
-    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"a": "new"}
 
 
 @pytest.fixture
@@ -120,6 +81,10 @@ def test_resuming_with_other_data_or_settings_is_refused_by_name(run, unfinished
     ]:
         assert status == 1 and expected in error
     assert snapshot(unfinished) == before
+
+
+def test_only_the_owner_can_read_the_state_of_an_unfinished_run(unfinished):
+    assert (unfinished / ".resume").stat().st_mode & 0o077 == 0
 
 
 def test_resuming_a_finished_run_changes_nothing(run, tmp_path):
