@@ -2,17 +2,22 @@ import io
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import httpx2
 import pytest
+from fastapi.testclient import TestClient
 from selenium import webdriver
 from selenium.webdriver.support.ui import WebDriverWait
 
 from tscr.checkpoint import load_pipeline
 from tscr.cli import main
+from tscr.server import create_app
 
 TRAP = "<img src=x onerror=document.title=1> **bold** $$x$$"
 
@@ -25,14 +30,20 @@ def served(plus_checkpoint, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def url(served):
+@contextmanager
+def serving(served):
     command = [sys.executable, "-m", "tscr", "serve", str(served), "--port", "0", "--top_k", "12"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.]+:\d+", line)))
+            yield server, next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.]+:\d+", line)))
         finally:
             server.kill()
+
+
+@pytest.fixture(scope="module")
+def url(served):
+    with serving(served) as (_, address):
+        yield address
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +86,45 @@ def test_a_bad_request_gets_a_clear_refusal(client, body, status, message):
     assert re.search(message, answer.text)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"messages": [0] * 450_000},
+        {"messages": [{}] * 300_000},
+        {"messages": "Hi", "exclude": [[]] * 300_000},
+        {"messages": "Hi"} | dict.fromkeys(map(str, range(80_000)), 0),
+    ],
+    ids=["numbers", "objects", "lists", "keys"],
+)
+def test_a_megabyte_of_junk_gets_a_short_refusal(client, body):
+    answer = client.post("/recommend", json=body)
+    assert answer.status_code == 422 and len(answer.content) < 600
+
+
+def test_a_body_of_no_stated_length_is_held_to_the_same_limit(client):
+    chunks = (b" " * 100_000 for _ in range(11))
+    assert client.post("/recommend", content=chunks, headers={"Content-Type": "application/json"}).status_code == 413
+
+
+def test_the_schema_and_the_docs_give_the_same_status_codes(client, root):
+    declared = client.get("/openapi.json").json()["paths"]["/recommend"]["post"]["responses"]
+    documented = re.findall(r"^\| (\d{3}) \|", (root / "docs" / "serving.md").read_text(), re.M)
+    assert sorted(declared) == documented == ["200", "413", "422", "503"]
+
+
+def test_the_health_check_is_answered_while_a_request_is_being_scored(served, monkeypatch):
+    recommend, scoring, released = load_pipeline(str(served)), threading.Event(), threading.Event()
+    forward = recommend.forward
+    monkeypatch.setattr(
+        recommend, "forward", lambda *args, **kwargs: (scoring.set(), released.wait(60), forward(*args, **kwargs))[2]
+    )
+    with TestClient(create_app(recommend)) as client, ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(client.post, "/recommend", json={"messages": "Hi"})
+        assert scoring.wait(60) and client.get("/health").status_code == 200 and not slow.done()
+        released.set()
+        assert slow.result().status_code == 200
+
+
 def test_32_clients_get_the_answers_that_one_gets(client):
     def ask(number):
         return client.post("/recommend", json={"messages": f"I loved @{number}, no war"}).raise_for_status().json()
@@ -83,8 +133,10 @@ def test_32_clients_get_the_answers_that_one_gets(client):
         assert list(clients.map(ask, range(1, 129))) == list(map(ask, range(1, 129)))
 
 
-@pytest.mark.skipif(not shutil.which("chromedriver"), reason="Chromium and ChromeDriver are not on PATH")
-def test_the_page_shows_what_was_understood_and_why_as_text_and_asks_no_other_host(url):
+@pytest.fixture
+def browser():
+    if not shutil.which("chromedriver"):
+        pytest.skip("Chromium and ChromeDriver are not on PATH")
     options = webdriver.ChromeOptions()
     flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
     flags += ["window-size=1300,1500", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -92,20 +144,40 @@ def test_the_page_shows_what_was_understood_and_why_as_text_and_asks_no_other_ho
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"performance": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        wait = WebDriverWait(browser, 60)
+        yield browser
 
-        def shows(selector, text):
-            read = "return document.querySelector(arguments[0])?.textContent ?? ''"
-            return wait.until(lambda _: text in browser.execute_script(read, selector))
 
-        browser.get(url)
-        box = wait.until(lambda _: browser.find_element("css selector", "#say textarea, #say input"))
-        box.send_keys("<b id=mine>Zed Newcomer</b> in a western, no drama or action\n")
-        assert shows("#understood", "dislikes drama") and shows("#understood", "<b id=mine>")
-        assert shows("#items", "stars Zed Newcomer, named in the chat") and shows("#items", TRAP)
-        assert shows("[role=log]", TRAP) and shows("[role=log]", "<b id=mine>")
-        assert not browser.find_elements("css selector", "#mine, img[src=x]") and browser.title == "TSCR"
-        log = "".join(entry["message"] for entry in browser.get_log("performance"))
+def shows(browser, selector, text):
+    read = "return document.querySelector(arguments[0])?.textContent ?? ''"
+    return WebDriverWait(browser, 60).until(lambda _: text in browser.execute_script(read, selector))
+
+
+def say(browser, url, text):
+    browser.get(url)
+    box = WebDriverWait(browser, 60).until(lambda _: browser.find_element("css selector", "#say textarea, #say input"))
+    box.send_keys(f"{text}\n")
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
+def test_a_signal_stops_the_server_while_a_tab_is_open(browser, served, stop, status):
+    with serving(served) as (server, address):
+        say(browser, address, "no horror")
+        assert shows(browser, "#understood", "dislikes horror")
+        server.send_signal(stop)
+        assert server.wait(60) == status
+        assert "Traceback" not in server.stderr.read()
+
+
+def test_the_page_shows_what_was_understood_and_why_as_text_and_asks_no_other_host(browser, url):
+    say(browser, url, "<b id=mine>Zed Newcomer</b> in a western, no drama or action")
+    for selector, texts in [
+        ("#understood", ["dislikes drama", "<b id=mine>"]),
+        ("#items", ["stars Zed Newcomer, named in the chat", TRAP]),
+        ("[role=log]", [TRAP, "<b id=mine>"]),
+    ]:
+        assert all(shows(browser, selector, text) for text in texts)
+    assert not browser.find_elements("css selector", "#mine, img[src=x]") and browser.title == "TSCR"
+    log = "".join(entry["message"] for entry in browser.get_log("performance"))
     assert set(re.findall(r'"url":"(https?://[^/"]+)', log)) == {url}
 
 
