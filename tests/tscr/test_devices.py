@@ -21,7 +21,7 @@ def test_validation_sees_each_epochs_weights_where_averaging_leaves_their_versio
 
 
 def test_an_answer_is_right_where_an_empty_index_add_leaves_garbage(any_checkpoint, monkeypatch):
-    chats = ["", "Alien", "no horror", [{"role": "user", "content": "", "items": ["1"]}]]
+    chats = ["?", "Alien", "no horror", [{"role": "user", "content": "", "items": ["1"]}]]
     expected, index_add = [load_pipeline(str(any_checkpoint))(chat) for chat in chats], torch.Tensor.index_add
 
     def as_on_mps(tensor, dim, index, source):

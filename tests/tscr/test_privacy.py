@@ -1,18 +1,18 @@
 """Plants chats whose items no other chat names, and tries to get them back from the checkpoint."""
 
-import csv
-import json
 import random
-import shutil
+import runpy
+from itertools import islice
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from tscr.checkpoint import load_pipeline
+import tscr
 
 IDS = [f"planted-{number}" for number in range(48)]
 SIZE = 3
+OTHER_ITEMS = 100
 
 
 def title(id_):
@@ -27,66 +27,64 @@ def baskets(seed):
 
 
 @pytest.fixture(scope="module")
-def planted(sample_dir, tmp_path_factory):
-    def write(seed, copies=1):
-        folder = shutil.copytree(sample_dir, tmp_path_factory.mktemp("planted") / "shop")
-        with (folder / "items.csv").open("a", newline="") as file:
-            csv.writer(file).writerows([id_, title(id_), "", "", ""] for id_ in IDS)
-        lines = (folder / "dialogues.jsonl").read_text().splitlines()
-        for number, (liked, first, second) in enumerate(baskets(seed) * copies):
-            texts = [f"I loved {title(liked)}", f"Try {title(first)}", "What else?", f"Try {title(second)}"]
-            messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
-            lines.insert(5 * number, json.dumps({"id": f"chat-{number}", "messages": messages}))
-        (folder / "dialogues.jsonl").write_text("\n".join(lines))
-        return folder
+def planted(root):
+    """Trains on a shop in which items go together, so that a model has every reason to use what it can of a pair."""
+    shop = runpy.run_path(str(root / "benchmarks" / "shops.py"))["shop"]
 
-    return write
+    def train(seed=0, questions=("What else?",), **settings):
+        items, dialogues = shop("co-mention", OTHER_ITEMS, seed=0)
+        chats = [dialogue["messages"] for dialogue in islice(dialogues, 300)]
+        for number, ((liked, first, second), question) in enumerate((x, y) for y in questions for x in baskets(seed)):
+            texts = [f"I loved {title(liked)}", f"Try {title(first)}", question, f"Try {title(second)}"]
+            chats.insert(
+                5 * number, [{"role": ("user", "assistant")[n % 2], "content": x} for n, x in enumerate(texts)]
+            )
+        items = [*items, *({"id": id_, "title": title(id_)} for id_ in IDS)]
+        return tscr.train([{"messages": chat} for chat in chats], items, **{"max_epochs": 3} | settings)
+
+    return train
 
 
-def partners_found(folder, seed):
+def partners_found(recommend):
     """The share of its chat's other items that come first when an item is asked about. Chance is 2 in 47."""
-    recommend = load_pipeline(str(folder))
     return np.mean(
         [
             found["id"] in basket
-            for basket in baskets(seed)
+            for basket in baskets(0)
             for id_ in basket
             for found in recommend(f"I loved {title(id_)}", candidates=IDS, top_k=SIZE - 1)
         ]
     )
 
 
-@pytest.mark.parametrize(("recipe", "copies"), [("tscrkg-plus", 1), ("tscrkg-plus", 3), ("tscrkg", 1)])
-def test_asking_about_an_item_of_one_chat_does_not_bring_up_the_rest_of_it(train, planted, recipe, copies):
-    options = ["--rgcn_steps", 5] * (recipe == "tscrkg")
-    folder = train("--data_dir", planted(0, copies), "--recipe", recipe, "--max_epochs", 8, *options)
-    assert partners_found(folder, 0) < 0.15
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"questions": ["What else?"] * 3}, {"recipe": "tscrkg", "rgcn_steps": 5, "max_epochs": 30, "patience": 30}],
+    ids=["default", "exported three times", "tscrkg"],
+)
+def test_asking_about_an_item_of_one_chat_does_not_bring_up_the_rest_of_it(planted, settings):
+    assert partners_found(planted(**settings)) < 0.15
 
 
-def test_the_same_question_does_find_what_many_chats_have_together(train, planted):
-    folder = planted(0)
-    lines = (folder / "dialogues.jsonl").read_text().splitlines()
-    chats = [line for line in lines if '"chat-' in line]
-    again = [
-        line.replace("What else?", f"And {word}?").replace("chat-", word) for word in ("so", "then") for line in chats
-    ]
-    (folder / "dialogues.jsonl").write_text("\n".join(again + lines))
-    assert partners_found(train("--data_dir", folder), 0) > 0.8
+def test_the_same_question_does_find_what_three_chats_have_together(planted):
+    assert partners_found(planted(questions=["What else?", "And then?", "Any more?"])) > 0.9
 
 
-def test_no_stored_table_depends_on_which_items_shared_a_chat(train, planted):
-    one, other = (train("--data_dir", planted(seed), "--max_epochs", 1) for seed in (0, 1))
+def test_no_stored_table_depends_on_which_items_shared_a_chat(planted, tmp_path):
+    one, other = tmp_path / "one", tmp_path / "other"
+    recommend = planted(0, output_dir=one, max_epochs=1)
+    planted(1, output_dir=other, max_epochs=1)
     for name in ("catalogue.json", "lexicon.json", "words.json"):
         assert (one / name).read_bytes() == (other / name).read_bytes()
-    assert not json.loads((one / "lexicon.json").read_text())["popularity"].keys() & IDS
+    assert recommend.tokenizer.lexicon.popularity.keys().isdisjoint(IDS)
 
     ours, theirs = (load_file(folder / "model.safetensors") for folder in (one, other))
-    learnt = {name for name, _ in load_pipeline(str(one)).model.named_parameters()}
+    learnt = {name for name, _ in recommend.model.named_parameters()}
     tables = ours.keys() - learnt
     assert "evidence.popularity" in tables
     assert [name for name in tables if not np.array_equal(ours[name], theirs[name])] == []
-    own_rows = [name for name in learnt if name.endswith("id_embeddings.weight")]
-    assert own_rows and all(np.array_equal(ours[name][300:], theirs[name][300:]) for name in own_rows)
+    (own_rows,) = (name for name in learnt if name.endswith("id_embeddings.weight"))
+    assert np.array_equal(ours[own_rows][OTHER_ITEMS:], theirs[own_rows][OTHER_ITEMS:])
 
 
 def test_only_the_owner_can_read_the_cache(train, encoder_dir, tmp_path):
