@@ -16,7 +16,7 @@ from .words import Passage
 
 POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
 # The most characters and listed items that are kept from one call to the next. Each takes up to a few hundred bytes.
-_MOST_KEPT = 50_000
+_MOST_KEPT = 20_000
 
 
 class Heard(NamedTuple):

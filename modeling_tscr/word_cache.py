@@ -25,10 +25,16 @@ class WordCache[Value](dict[str, Value]):
     def __missing__(self, word: str) -> Value:
         value = self._compute(word)
         if len(word) <= _LONGEST_WORD:
-            size = getsizeof(word) + getsizeof(value) + _BYTES_PER_SLOT
+            size = _size(word) + _size(value) + _BYTES_PER_SLOT
             if self._bytes + size > MOST_BYTES:
                 self.clear()
                 self._bytes = 0
             self._bytes += size
             self[word] = value
         return value
+
+
+def _size(value: object) -> int:
+    """In bytes, with all that a dict or a tuple holds."""
+    parts = [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, tuple) else ()
+    return getsizeof(value) + sum(map(_size, parts))
