@@ -57,6 +57,7 @@ def train(folder, *options, moment=None, way=None):
         step = Fitter._step
         Fitter._step = lambda *arguments: tick(False) or step(*arguments)
         sys.addaudithook(audit)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts a background job with it ignored
         if way == "short writes":
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (moment, moment))

@@ -59,6 +59,15 @@ def test_three_dialogues_and_two_items_with_no_graph_still_train(train, tmp_path
     (tmp_path / "messages.csv").write_text("dialogue_id,role,content\n" + rows)
     (tmp_path / "items.csv").write_text("id,title\na,Anvil\nb,Bucket\n")
     folder = train("--recipe", recipe, "--data_dir", tmp_path)
+    assert {item["id"] for item in load_pipeline(str(folder))("Hello")} == {"a", "b"}
+
+
+@pytest.mark.parametrize("recipe", ["tscrkg", "tscrkg-plus"])
+def test_an_item_comes_first_once_three_training_dialogues_offer_it(train, tmp_path, recipe):
+    rows = "".join(f"{number},user,Hello {number}\n{number},assistant,Try @b\n" for number in range(5))
+    (tmp_path / "messages.csv").write_text("dialogue_id,role,content\n" + rows)
+    (tmp_path / "items.csv").write_text("id,title\na,Anvil\nb,Bucket\n")
+    folder = train("--recipe", recipe, "--data_dir", tmp_path)
     assert [item["id"] for item in load_pipeline(str(folder))("Hello")] == ["b", "a"]
 
 
