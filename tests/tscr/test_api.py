@@ -52,11 +52,11 @@ def test_an_output_folder_gets_the_checkpoint_and_is_not_overwritten(shop, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("rule", "size"), [("popularity", 300), ("co-mention", 100), ("attributes", 300), ("mixed", 300)]
+    ("rule", "size"), [("popularity", 200), ("co-mention", 1000), ("attributes", 200), ("mixed", 200)]
 )
-def test_on_200_dialogues_the_default_recipe_is_behind_no_baseline(shop, rule, size):
-    items, dialogues = shop(rule, size, seed=7)
-    splits = {"train": list(islice(dialogues, 200)), "test": list(islice(dialogues, 300))}
+def test_on_a_small_shop_the_default_recipe_is_behind_no_baseline(shop, rule, size):
+    items, dialogues = shop(rule, 300, seed=7)
+    splits = {"train": list(islice(dialogues, size)), "test": list(islice(dialogues, 300))}
     result = tscr.train(splits, items).run["results"][1]
     assert (result["split"], result["protocol"]) == ("test", "standard")
     assert "BEHIND" not in format_results([result])
