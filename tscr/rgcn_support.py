@@ -2,11 +2,14 @@
 
 import platform
 import sys
+import warnings
 from importlib.metadata import version
 
 
 def check_rgcn() -> None:
     """The versions that are known to work are spared the trial, since importing torch-geometric takes seconds."""
+    # torch-geometric makes this call as it is imported, for classes that the R-GCN does not use.
+    warnings.filterwarnings("ignore", "`torch.jit.script` is not supported", FutureWarning)
     torch_version = version("torch")
     if sys.version_info < (3, 15) and tuple(map(int, torch_version.split(".")[:2])) < (2, 16):
         return
