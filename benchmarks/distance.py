@@ -21,20 +21,20 @@ from datasets_scripts import Corpus, PathFinder, load_corpus
 from datasets_scripts.corpus import iter_dialogues
 from modeling_tscr import RecommendationPipeline
 from modeling_tscr.modeling_tscr import IGNORED
-from tscr.baselines import Baselines
-from tscr.checkpoint import load_pipeline
-from tscr.evaluation import model_scorer
-from tscr.hardware import start_accelerator
-from tscr.markdown import table
-from tscr.metrics import summarise
-from tscr.output import Output, read_run
-from tscr.protocols import Case, cases_by_protocol
-from tscr.ranking import rank_cases, rank_protocols
-from tscr.recipe import load_recipe
+from tscr.checkpoints.folder import load_pipeline
+from tscr.checkpoints.markdown import table
+from tscr.checkpoints.output import Output, read_run
+from tscr.evaluation.baselines import Baselines
+from tscr.evaluation.metrics import summarise
+from tscr.evaluation.protocols import Case, cases_by_protocol
+from tscr.evaluation.ranks import rank_cases, rank_protocols
+from tscr.evaluation.results import model_scorer
+from tscr.models.task import logits_of
+from tscr.recipes.settings import load_recipe
 from tscr.reports import progress_on_stderr, quieten_loading
 from tscr.study.plan import Run, single
-from tscr.task import logits_of
-from tscr.training import run_training
+from tscr.training.hardware import start_accelerator
+from tscr.training.run import run_training
 
 _RECIPES = ("tscr", "tscrkg", "tscrkg-paper")
 

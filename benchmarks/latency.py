@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory
 
 import httpx2
 
-from tscr.checkpoint import load_pipeline
+from tscr.checkpoints.folder import load_pipeline
 
 _COMMAND = [sys.executable, "-m", "tscr"]
 _LAUNCH = [sys.executable, "-m", "accelerate.commands.launch", str(Path(__file__).parent.parent / "train.py")]

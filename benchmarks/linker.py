@@ -14,7 +14,7 @@ from pathlib import Path
 
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.corpus import iter_dialogues
-from modeling_tscr.words import split_qualifier
+from modeling_tscr.parsing_words import split_qualifier
 
 
 def main() -> None:

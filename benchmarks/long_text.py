@@ -17,7 +17,7 @@ from pathlib import Path
 
 from datasets_scripts import fit_tokenizer, load_corpus
 from modeling_tscr import TSCRTokenizer
-from modeling_tscr.chat import MAX_CHARACTERS, Chat, Message
+from modeling_tscr.parsing_messages import MAX_CHARACTERS, Chat, Message
 
 _REQUESTS = 20
 

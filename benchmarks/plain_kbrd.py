@@ -12,15 +12,15 @@ from pathlib import Path
 from distance import cell
 
 from datasets_scripts import load_corpus
-from datasets_scripts.redial_graph import read_graph
-from tscr.hardware import start_accelerator
-from tscr.preparation import prepare
-from tscr.progress import Progress
-from tscr.protocols import cases_by_protocol
-from tscr.ranking import rank_protocols
-from tscr.stopping import train_task
+from datasets_scripts.readers.redial_graph import read_graph
+from tscr.evaluation.protocols import cases_by_protocol
+from tscr.evaluation.ranks import rank_protocols
 from tscr.study.kbrd import KBRD, KBRDTask
 from tscr.study.plan import System
+from tscr.training.context import prepare
+from tscr.training.hardware import start_accelerator
+from tscr.training.progress import Progress
+from tscr.training.stages import train_task
 
 
 class WithoutPrior(KBRDTask):
@@ -36,9 +36,9 @@ def main(folder: Path) -> None:
     graphs = {"The whole graph": corpus.graph, "DBpedia alone": read_graph(folder, corpus.catalogue, {})}
     print("| No refit, prior or averaging | `standard` | `new` |\n| --- | --- | --- |")
     for name, graph in graphs.items():
-        setting = prepare(replace(corpus, graph=graph), accelerator, 0, None)
-        task = WithoutPrior(setting, recipe)
-        scorer = partial(task.scores, train_task(task, setting, Progress()).model)
+        context = prepare(replace(corpus, graph=graph), accelerator, 0, None)
+        task = WithoutPrior(context, recipe)
+        scorer = partial(task.scores, train_task(task, context, Progress()).model)
         ranked = rank_protocols(
             cases_by_protocol(corpus.dialogues["test"], task.tokenizer, ["standard", "new"]), scorer
         )

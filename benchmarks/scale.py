@@ -20,7 +20,7 @@ import torch
 from shops import shop
 
 import tscr
-from tscr.markdown import table
+from tscr.checkpoints.markdown import table
 
 
 class Moments(logging.Handler):

@@ -26,22 +26,22 @@ from uv import find_uv_bin
 
 from datasets_scripts import PathFinder, load_corpus
 from datasets_scripts.corpus import iter_dialogues
-from datasets_scripts.sequences import labelled_items
+from datasets_scripts.processors.sequences import labelled_items
 from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
-from modeling_tscr.top_items import top_items
-from tscr.checkpoint import load_pipeline
-from tscr.cloze_samples import ClozeSamples, log_popularity, spoken_sequences, target_counts
-from tscr.fitting import Fitter
-from tscr.hardware import start_accelerator
-from tscr.metrics import summarise
-from tscr.output import Output
-from tscr.preparation import prepare
-from tscr.protocols import Case, build_cases
-from tscr.ranking import rank_cases
-from tscr.recipe import load_recipe
-from tscr.storage import Arrays
-from tscr.task import Samples, Setting, logits_of, shared_config
-from tscr.training import run_training
+from modeling_tscr.pipeline_top_items import top_items
+from tscr.checkpoints.folder import load_pipeline
+from tscr.checkpoints.output import Output
+from tscr.evaluation.metrics import summarise
+from tscr.evaluation.protocols import Case, build_cases
+from tscr.evaluation.ranks import rank_cases
+from tscr.models.cloze.samples import ClozeSamples, log_popularity, spoken_sequences, target_counts
+from tscr.models.task import RunContext, Samples, logits_of, shared_config
+from tscr.recipes.settings import load_recipe
+from tscr.training.context import prepare
+from tscr.training.hardware import start_accelerator
+from tscr.training.run import run_training
+from tscr.training.storage import Arrays
+from tscr.training.trainer import Trainer
 
 Row = tuple[str, float, float]
 """The work, the peer's seconds, and ours."""
@@ -98,27 +98,27 @@ class _RandomMasks:
 class Ours:
     """The `tscr` recipe on item ids alone, which is all that the peer gets."""
 
-    def __init__(self, setting: Setting, sequences: list[list[int]]) -> None:
-        self._setting, self._items = setting, len(setting.tokenizer.item_ids)
+    def __init__(self, context: RunContext, sequences: list[list[int]]) -> None:
+        self._context, self._items = context, len(context.tokenizer.item_ids)
         self._part: dict[str, list[Any]] = {
             "input_ids": sequences,
             "is_target": [[True] * len(row) for row in sequences],
             "message": [list(range(len(row))) for row in sequences],
         }
-        self._row_of = np.arange(len(setting.tokenizer))
+        self._row_of = np.arange(len(context.tokenizer))
         self._row_of[-2:] = self._items, self._items + 1
 
-    def fitter(self, like_bert4rec: bool) -> Fitter:
+    def trainer(self, like_bert4rec: bool) -> Trainer:
         recipe: Any = load_recipe("tscr", **{"mask_proportion": 0.5, "crop_proportion": 0} if like_bert4rec else {})
-        tokenizer = self._setting.tokenizer
+        tokenizer = self._context.tokenizer
         torch.manual_seed(0)
         model = TSCRModel(TSCRConfig(**shared_config(recipe, tokenizer), vocab_size=self._items + 2)).eval()
         model.item_bias.detach().copy_(log_popularity(target_counts([self._part], self._items)))
         samples = ClozeSamples([self._part], recipe, tokenizer, self._row_of)
-        return Fitter(model, _RandomMasks(samples) if like_bert4rec else samples, recipe, self._setting.accelerator, 0)
+        return Trainer(model, _RandomMasks(samples) if like_bert4rec else samples, recipe, self._context.accelerator, 0)
 
     def batches(self, cases: Sequence[Case]) -> Iterator[Arrays]:
-        tokenizer = self._setting.tokenizer
+        tokenizer = self._context.tokenizer
         rows = [[*case.mentioned[-99:], tokenizer.mask_token_id] for case in cases]
         for start in range(0, len(rows), 256):
             yield {"input_ids": self._row_of[tokenizer.stack(rows[start : start + 256])["input_ids"]]}
@@ -128,29 +128,28 @@ class Ours:
         return np.concatenate([top_items(model(**batch).logits, top_k)[1] for batch in self.batches(cases)])
 
 
-def against_rectools(setting: Setting, recommend: RecommendationPipeline, runs: Path) -> Iterator[Row]:
-    tokenizer, splits, validation = setting.tokenizer, setting.corpus.dialogues, setting.cases
+def against_rectools(context: RunContext, recommend: RecommendationPipeline, runs: Path) -> Iterator[Row]:
+    tokenizer, splits, validation = context.tokenizer, context.corpus.dialogues, context.cases
     every = (
         [item for items in labelled_items(x, tokenizer) for item in items] for x in iter_dialogues(splits["train"])
     )
     sequences = [row for row in every if len(row) > 1]
-    peer, ours = Peer(runs / "rectools", sequences), Ours(setting, sequences)
+    peer, ours = Peer(runs / "rectools", sequences), Ours(context, sequences)
     with peer.process:
-        theirs, fitter = peer.ask("epochs", _TIMED_EPOCHS), ours.fitter(like_bert4rec=True)
-        yield "One Cloze epoch", median(theirs), median(timed(fitter.epoch) for _ in range(_TIMED_EPOCHS))
+        theirs, trainer = peer.ask("epochs", _TIMED_EPOCHS), ours.trainer(like_bert4rec=True)
+        yield "One Cloze epoch", median(theirs), median(timed(trainer.epoch) for _ in range(_TIMED_EPOCHS))
 
         curve = peer.ask("learn", _MOST_EPOCHS, [x.mentioned for x in validation], [x.targets for x in validation])
-        best, fitter, seconds, recall = int(np.argmax(curve["recalls"])), ours.fitter(like_bert4rec=False), 0.0, 0.0
+        best, trainer, seconds, recall = int(np.argmax(curve["recalls"])), ours.trainer(like_bert4rec=False), 0.0, 0.0
         while recall < curve["recalls"][best]:
-            if fitter.epochs > 2 * _MOST_EPOCHS:
+            if trainer.epochs > 2 * _MOST_EPOCHS:
                 sys.exit(f"Recall@10 is {recall:.3f}, and has not reached the peer's {curve['recalls'][best]:.3f}.")
-            seconds += timed(fitter.epoch)
-            recall = summarise(rank_cases(validation, logits_of(fitter.model, ours.batches(validation))).ranks)[
+            seconds += timed(trainer.epoch)
+            recall = summarise(rank_cases(validation, logits_of(trainer.model, ours.batches(validation))).ranks)[
                 "recall@10"
             ]
-        work = (
-            f"Training to SASRec's best Recall@10, {curve['recalls'][best]:.3f} ({best + 1} and {fitter.epochs} epochs)"
-        )
+        epochs = f"{best + 1} and {trainer.epochs} epochs"
+        work = f"Training to SASRec's best Recall@10, {curve['recalls'][best]:.3f} ({epochs})"
         yield work, sum(curve["seconds"][: best + 1]), seconds
 
         test = build_cases(splits["test"], tokenizer, "standard")
@@ -163,19 +162,19 @@ def against_rectools(setting: Setting, recommend: RecommendationPipeline, runs: 
             theirs = peer.ask("recommend", [[[item]] for item in items], 10)
             requests += zip(theirs, [timed(recommend, text, explain=False) for text in texts], strict=True)
             (theirs,) = peer.ask("recommend", [[case.mentioned for case in test]], 50)
-            whole.append((theirs, timed(ours.best, fitter.model, test, 50)))
+            whole.append((theirs, timed(ours.best, trainer.model, test, 50)))
         yield "One request: typed text for us, an id for the peer", *medians(requests)
         yield f"Top 50 for {len(test):,} contexts", *medians(whole)
 
 
-def against_networkx(setting: Setting) -> Iterator[Row]:
-    rows = (row for split in spoken_sequences(setting).values() for row in split["input_ids"])
+def against_networkx(context: RunContext) -> Iterator[Row]:
+    rows = (row for split in spoken_sequences(context).values() for row in split["input_ids"])
     pairs = list(dict.fromkeys(pair for row in rows for pair in pairwise(row) if pair[0] != pair[1]))
     for name in ("tscrkg", "tscrkg-paper"):
         recipe: Any = load_recipe(name)
         seconds, lengths = [], []
         for kind in (PeerPaths, PathFinder):
-            finder = kind(setting.corpus.graph, recipe.max_hops or None, recipe.max_degree or None)
+            finder = kind(context.corpus.graph, recipe.max_hops or None, recipe.max_degree or None)
             start = time.perf_counter()
             lengths.append([len(finder.find(*pair) or ()) for pair in pairs])
             seconds.append(time.perf_counter() - start)
@@ -197,10 +196,10 @@ def main() -> None:
         sys.exit("The peers are timed on the CPU. Set ACCELERATE_USE_CPU=true.")
     if not args.checkpoint:
         run_training(corpus, load_recipe(), Output(args.runs / "default", resume=True), accelerator)
-    setting = prepare(corpus, accelerator, 0, None)
+    context = prepare(corpus, accelerator, 0, None)
     recommend = load_pipeline(args.checkpoint or str(args.runs / "default"))
     print("| Work | Peer | TSCR | Ratio |\n| --- | --- | --- | --- |")
-    for rows in (against_rectools(setting, recommend, args.runs), against_networkx(setting)):
+    for rows in (against_rectools(context, recommend, args.runs), against_networkx(context)):
         for work, theirs, ours in rows:
             times = (f"{x:.2f} s" if x >= 0.1 else f"{1000 * x:.1f} ms" for x in (theirs, ours))
             print(f"| {work} | {' | '.join(times)} | {theirs / ours:.1f}x |", flush=True)

@@ -1,13 +1,13 @@
 """Corpus readers, which all give one `Corpus`, and the processors that make training sequences from it."""
 
-from .augmentation import add_paths
 from .corpus import Corpus
-from .loading import load_corpus
-from .masking import ClozeMasker, cloze_samples
-from .own_data import corpus_of
-from .paths import PathFinder
-from .sequences import entity_sequences
-from .vocabulary import fit_tokenizer
+from .lexicon.fitting import fit_tokenizer
+from .processors.augmentation import add_paths
+from .processors.masking import ClozeMasker, cloze_samples
+from .processors.paths import PathFinder
+from .processors.sequences import entity_sequences
+from .readers.loading import load_corpus
+from .readers.own_data import corpus_of
 
 __all__ = [
     "ClozeMasker",

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from datasets import Dataset, DatasetDict, Features, List, Value
 
 from modeling_tscr.catalogue import Catalogue, Graph
-from modeling_tscr.chat import Message
+from modeling_tscr.parsing_messages import Message
 
 _TEXT = Value("string")
 FEATURES = Features(

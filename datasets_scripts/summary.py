@@ -13,9 +13,9 @@ from datasets import Dataset
 from modeling_tscr import TSCRTokenizer
 
 from .corpus import Corpus, iter_dialogues, no_targets, transcripts
+from .lexicon.fitting import fit_lexicon
 from .overlap import overlaps
-from .sequences import understood_turns
-from .vocabulary import fit_lexicon
+from .processors.sequences import understood_turns
 
 _EXAMPLES = 10
 # Of a larger corpus, evenly spread dialogues with about this many messages are linked.

@@ -6,13 +6,13 @@ Importing this package registers them with the Auto classes and with `transforme
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .base_model import TSCROutput
 from .catalogue import Graph, Item
 from .configuration_plus import TSCRPlusConfig
 from .configuration_tscr import TASK, TSCRConfig
-from .lexicon import Lexicon
+from .modeling_base import TSCROutput
 from .modeling_plus import TSCRPlusModel
 from .modeling_tscr import TSCRModel
+from .parsing_lexicon import Lexicon
 from .pipeline_tscr import RecommendationPipeline
 from .tokenization_plus import TSCRPlusTokenizer
 from .tokenization_tscr import Mention, TSCRTokenizer

@@ -20,7 +20,7 @@ class TSCRPlusConfig(TSCRConfig):
         id_dropout: The chance, in training, that an item's vector does without its id's embedding.
         word_dropout: The chance, in training, that a word is left out.
         read_words: Messages and mentions carry their words' embeddings.
-        blend: The model ends in a fitted `Blend`.
+        blend: The model ends in a fitted `Reranker`.
         repeat_gate: Decide apart whether to return to a mentioned item.
         sentence_encoder: The config of the sentence encoder, if there is one.
         text_size: Its vectors are reduced to this many dimensions.

@@ -6,7 +6,7 @@ from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
 from .checkpoint_files import CHECKSUMS
-from .data_privacy import PRIVATE, UNPROTECTED
+from .checkpoint_privacy import PRIVATE, UNPROTECTED
 
 if TYPE_CHECKING:
     # Transformers copies every file that an import line names, so this makes the pipeline travel with each save.

@@ -9,15 +9,15 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoConfig, AutoModel
 
-from .base_model import TSCROutput, TSCRPreTrainedModel
-from .blend import CANDIDATES, Blend
-from .chat_batch import ChatBatch
 from .configuration_plus import TSCRPlusConfig
-from .devices import Array, moved, on_host
-from .evidence import Evidence, EvidenceTable
-from .network import Network
-from .scores import Found, Scores
-from .sentences import SentenceEncoder
+from .modeling_base import TSCROutput, TSCRPreTrainedModel
+from .modeling_batch import ChatBatch
+from .modeling_devices import Array, moved, on_host
+from .modeling_evidence import Evidence, EvidenceTable
+from .modeling_network import Network
+from .modeling_reranker import CANDIDATES, Reranker
+from .modeling_scores import Found, Scores
+from .modeling_sentences import SentenceEncoder
 
 
 class TSCRPlusModel(TSCRPreTrainedModel):
@@ -29,7 +29,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         super().__init__(config)
         self.networks = nn.ModuleList(Network(config) for _ in range(config.num_networks))
         self.evidence = EvidenceTable(config.vocab_size + config.num_words, config.num_items, config.num_evidence)
-        self.blend = Blend() if config.blend else None
+        self.blend = Reranker() if config.blend else None
         self.sentences = None
         if config.sentence_encoder:
             encoder = AutoModel.from_config(AutoConfig.for_model(**config.sentence_encoder))

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import initialization as init
 
-from .base_model import TSCROutput, TSCRPreTrainedModel
 from .configuration_tscr import TSCRConfig
-from .devices import Array, moved, on_host
-from .encoder import Dropout, EncoderLayer, Packing
-from .softmax_loss import softmax_loss
+from .modeling_base import TSCROutput, TSCRPreTrainedModel
+from .modeling_devices import Array, moved, on_host
+from .modeling_layers import Dropout, EncoderLayer, Packing
+from .modeling_loss import softmax_loss
 
 IGNORED = -100
 

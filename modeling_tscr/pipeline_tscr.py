@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 from transformers import Pipeline
 
-from .chat import Chat, read_chats, read_ids
-from .data_privacy import strictest
-from .edition import Edition
-from .growth import with_items
-from .saving import Saving
-from .top_items import top_items
+from .checkpoint_privacy import strictest
+from .checkpoint_saving import Saving
+from .parsing_messages import Chat, read_chats, read_ids
+from .pipeline_edition import Edition
+from .pipeline_growth import with_items
+from .pipeline_top_items import top_items
 
 if TYPE_CHECKING:
     from .tokenization_tscr import TSCRTokenizer

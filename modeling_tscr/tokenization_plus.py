@@ -10,11 +10,11 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from .catalogue import Catalogue, Graph
-from .chat import Chat, Message
-from .lexicon import Lexicon
-from .reader import Heard, Understanding
+from .parsing_lexicon import Lexicon
+from .parsing_messages import Chat, Message
+from .parsing_reader import ChatState, Heard
+from .parsing_words import WORD, fold
 from .tokenization_tscr import TSCRTokenizer
-from .words import WORD, fold
 
 TOKEN_COLUMNS = ("input_ids", "token_type_ids", "message_ids", "word_counts")
 _MOST_WORDS = 200
@@ -123,7 +123,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
 
     def encode_chats(
         self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
-    ) -> tuple[list[Understanding], dict[str, np.ndarray]]:
+    ) -> tuple[list[ChatState], dict[str, np.ndarray]]:
         understood, read, rows = self.reader.read(chats), cache(self.read), []
         for chat, state in zip(chats, understood, strict=True):
             spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]

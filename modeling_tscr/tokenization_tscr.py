@@ -12,13 +12,13 @@ import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizer
 
 from .catalogue import Catalogue, Graph, catalogue_from_json, catalogue_to_json
-from .chat import Chat, Message, read_chat, read_chats
 from .checkpoint_files import CHECKSUMS, CONFIG, RUN, TOKENIZER_CONFIG, check_checksum, read_json, record_checksums
-from .data_privacy import PRIVATE, privacy_before_rule
-from .lexicon import Lexicon
+from .checkpoint_privacy import PRIVATE, privacy_before_rule
+from .checkpoint_saving import Saving
 from .migrations import upgrade_tokenizer_files
-from .reader import Reader, Understanding
-from .saving import Saving
+from .parsing_lexicon import Lexicon
+from .parsing_messages import Chat, Message, read_chat, read_chats
+from .parsing_reader import ChatState, Reader
 
 
 @dataclass(frozen=True)
@@ -134,12 +134,12 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
             for link, polarity, _ in heard
         ]
 
-    def understand(self, chat: Chat) -> Understanding:
+    def understand(self, chat: Chat) -> ChatState:
         return self.reader.read([chat])[0]
 
     def encode_chats(
         self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
-    ) -> tuple[list[Understanding], dict[str, np.ndarray]]:
+    ) -> tuple[list[ChatState], dict[str, np.ndarray]]:
         """What was understood in each chat, and the model's arguments."""
         understood, mask = self.reader.read(chats), self.mask_token_id
         rows = [[*(each.link.node for heard in chat.messages for each in heard), mask] for chat in understood]

@@ -15,7 +15,7 @@ from transformers import BertConfig, BertModel, BertTokenizer
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
 from modeling_tscr import TSCRConfig, TSCRModel
-from tscr.checkpoint import load_pipeline
+from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
 
 ROOT = Path(__file__).parent.parent

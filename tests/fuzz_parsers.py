@@ -15,13 +15,13 @@ from pathlib import Path
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
 from modeling_tscr import Graph, Item, TSCRTokenizer
-from modeling_tscr.chat import MAX_CHARACTERS, Message, read_chats
-from modeling_tscr.columns import Column, column_kind, is_link, is_placeholder
-from modeling_tscr.rows import read_items
-from modeling_tscr.spellings import MOST_WORDS
-from modeling_tscr.words import MARKS, Passage, phrase_of, split_qualifier
+from modeling_tscr.catalogue_columns import Column, column_kind, is_link, is_placeholder
+from modeling_tscr.catalogue_rows import read_items
+from modeling_tscr.catalogue_spellings import MOST_WORDS
+from modeling_tscr.parsing_messages import MAX_CHARACTERS, Message, read_chats
+from modeling_tscr.parsing_words import MARKS, Passage, phrase_of, split_qualifier
 
-PARSERS = "chat columns linker names namesakes polarity reader rows scanner spellings title_odds typos word_cache words"
+PARSERS = ("modeling_tscr.parsing_", "modeling_tscr.catalogue_")
 SIGNS = [*".,?!;:-/()[]\"'@&|$€\n《》（）。", "'s", "&quot;", "(1984)", "2021", "II", ", The", "part", "and the"]
 CELLS = ["kr$", "7,50", "USD", "yes", "no", "n/a", "https://", "www.", ".com", ".png", "jan", "2020-01-01T", "1e5"]
 # Letters that case folding or normalising makes longer, or turns into spaces and marks; and half of an emoji.
@@ -150,7 +150,7 @@ CHECKS = [check_chat, check_chat, check_chat, check_words, check_request, check_
 
 
 def parser_functions():
-    for module in (sys.modules[f"modeling_tscr.{name}"] for name in PARSERS.split()):
+    for module in [module for name, module in sys.modules.items() if name.startswith(PARSERS)]:
         for owner in (module, *filter(inspect.isclass, vars(module).values())):
             for function in filter(inspect.isfunction, vars(owner).values()):
                 if function.__code__.co_filename == module.__file__:

@@ -10,7 +10,7 @@ from transformers import pipeline
 
 import modeling_tscr
 from tscr.cli import main
-from tscr.rgcn_support import check_rgcn
+from tscr.models.cloze.rgcn_support import check_rgcn
 
 CHECKPOINT = Path(__file__).parent / "checkpoints" / "format-4" / "sample-tscrkg-plus"
 TEXT = "I loved Blades of Glory"
@@ -42,7 +42,7 @@ def test_where_torch_geometric_does_not_run_its_recipe_stops_at_once_with_the_re
 
 
 def test_with_a_newer_torch_the_rgcn_is_tried_before_any_work(monkeypatch):
-    monkeypatch.setattr("tscr.rgcn_support.version", lambda _: "2.16.0")
+    monkeypatch.setattr("tscr.models.cloze.rgcn_support.version", lambda _: "2.16.0")
     monkeypatch.setitem(sys.modules, "torch_geometric.nn", None)
     with pytest.raises(ValueError, match=r"torch 2\.16\.0.*Python 3\.14"):
         check_rgcn()

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from datasets_scripts import fit_tokenizer
-from modeling_tscr.words import split_qualifier
-from tscr import PROTOCOLS
+from modeling_tscr.parsing_words import split_qualifier
 from tscr.cli import main
-from tscr.protocols import build_cases
+from tscr.evaluation import PROTOCOLS
+from tscr.evaluation.protocols import build_cases
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,4 @@
 
 from .api import train
 
-__all__ = ["PROTOCOLS", "train"]
-
-PROTOCOLS = ("standard", "new", "paper", "both-speakers")
+__all__ = ["train"]

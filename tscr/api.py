@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .recipe import DEFAULT_RECIPE, Recipe, load_recipe
+from .models.cloze.rgcn_support import check_rgcn
+from .recipes.settings import DEFAULT_RECIPE, Recipe, load_recipe
 from .reports import format_results, progress_on_stderr, show
-from .rgcn_support import check_rgcn
-from .threads import allowed_threads, prepare_threads
+from .training.threads import allowed_threads, prepare_threads
 
 if TYPE_CHECKING:
     from modeling_tscr import RecommendationPipeline
@@ -52,9 +52,9 @@ def train(
 
     from datasets_scripts import corpus_of
 
-    from .hardware import start_accelerator
-    from .output import Output
-    from .training import run_training
+    from .checkpoints.output import Output
+    from .training.hardware import start_accelerator
+    from .training.run import run_training
 
     output = None if output_dir is None else Output(Path(output_dir).expanduser(), overwrite, resume)
     if output:
@@ -79,8 +79,8 @@ def choose_recipe(
             check_rgcn()
         return recipe, None
 
-    from .checkpoint import load_pipeline
-    from .warm_start import recipe_from
+    from .checkpoints.folder import load_pipeline
+    from .training.warm_start import recipe_from
 
     # Each process copies these weights to its own device. A pipeline left to itself would take the first GPU in all.
     old = load_pipeline(str(init_from), "cpu")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import evaluate
 from datasets import Features, List, Value
 
-from .metrics import CUTOFFS, summarise
+from .evaluation.metrics import CUTOFFS, summarise
 
 
 class RankingMetric(evaluate.Metric):

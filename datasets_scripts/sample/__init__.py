@@ -9,10 +9,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from ..corpus import Corpus
-from ..files import Records, read_table
-from ..own_catalogue import ITEM_COLUMNS, read_catalogue
-from ..own_data import read_own_data
+from datasets_scripts.corpus import Corpus
+from datasets_scripts.readers.files import Records, read_table
+from datasets_scripts.readers.own_catalogue import ITEM_COLUMNS, read_catalogue
+from datasets_scripts.readers.own_data import read_own_data
+
 from .dialogues import generate_dialogues
 
 NOTE = "The sample is synthetic and its catalogue is model-written, so it supports no claim about accuracy."

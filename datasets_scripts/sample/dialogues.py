@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from modeling_tscr.catalogue import Catalogue, Graph
-from modeling_tscr.words import split_qualifier
+from modeling_tscr.parsing_words import split_qualifier
 
 _GREETINGS = ("Hi! What are you in the mood for?", "Hello, what do you like to watch?", "Hey, how can I help?")
 _WISHES = {

@@ -5,7 +5,7 @@ from threading import Thread
 
 import pytest
 
-from datasets_scripts.download import Source, git_blob_sha1
+from datasets_scripts.readers.download import Source, git_blob_sha1
 
 
 @pytest.fixture

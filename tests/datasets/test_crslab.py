@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
-from datasets_scripts import fit_tokenizer, load_corpus, tg_redial
+from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.corpus import iter_dialogues
+from datasets_scripts.readers import tg_redial
 from tscr.cli import main
 
 ENTITIES = {"": 1, "大鱼（2003年美国电影）": 4, "1292052": 9, "蒂姆·波顿": 20, "剪刀手爱德华": 31}

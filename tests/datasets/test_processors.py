@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from datasets_scripts import ClozeMasker, PathFinder, add_paths, cloze_samples, entity_sequences
 from datasets_scripts.corpus import make_splits
-from datasets_scripts.sequences import INSERTED, SEQUENCE_FEATURES
+from datasets_scripts.processors.sequences import INSERTED, SEQUENCE_FEATURES
 from modeling_tscr import Graph
 
 PAD, MASK = 1000, 1001

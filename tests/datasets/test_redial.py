@@ -2,8 +2,9 @@ import zipfile
 
 import pytest
 
-from datasets_scripts import load_corpus, redial
-from datasets_scripts.download import git_blob_sha1
+from datasets_scripts import load_corpus
+from datasets_scripts.readers import redial
+from datasets_scripts.readers.download import git_blob_sha1
 
 
 def triples(corpus):

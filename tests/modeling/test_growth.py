@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import torch
 
-from modeling_tscr.evidence import UNSEEN
-from modeling_tscr.growth import _text_vectors
-from tscr.checkpoint import load_pipeline
+from modeling_tscr.modeling_evidence import UNSEEN
+from modeling_tscr.pipeline_growth import _text_vectors
+from tscr.checkpoints.folder import load_pipeline
 
 ROWS = [
     {"id": "n1", "Title": "Quokka Quest (2031)", "genre": "Comedy", "starring": "will ferrell|Zed Newcomer"},

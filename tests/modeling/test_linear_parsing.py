@@ -12,12 +12,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import modeling_tscr
-from datasets_scripts.languages import starting_lexicon
-from modeling_tscr import Graph, Item, TSCRTokenizer, word_cache
-from modeling_tscr.chat import Message
-from modeling_tscr.columns import Column, column_kind
-from modeling_tscr.typos import Typos
-from modeling_tscr.words import fold
+from datasets_scripts.lexicon.languages import starting_lexicon
+from modeling_tscr import Graph, Item, TSCRTokenizer
+from modeling_tscr import parsing_word_cache as word_cache
+from modeling_tscr.catalogue_columns import Column, column_kind
+from modeling_tscr.parsing_messages import Message
+from modeling_tscr.parsing_typos import Typos
+from modeling_tscr.parsing_words import fold
 
 PACKAGE = str(Path(modeling_tscr.__file__).parent)
 PEOPLE = [f"Ann {''.join(letters).title()}son" for letters in product(["ba", "ke", "li", "mo", "ru", "zy"], repeat=3)]

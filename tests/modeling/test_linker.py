@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_tscr import Graph, Item, Lexicon
-from modeling_tscr.linker import Linker
-from modeling_tscr.words import Passage
+from modeling_tscr.parsing_linker import Linker
+from modeling_tscr.parsing_words import Passage
 
 
 def understood(tokenizer, text):

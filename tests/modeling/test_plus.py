@@ -3,11 +3,11 @@ import copy
 import pytest
 import torch
 
-from datasets_scripts.chats import chat_samples, read_dialogues
-from modeling_tscr.blend import Blend
-from modeling_tscr.item_vectors import _BagSum, _sum
+from datasets_scripts.processors.chat_samples import chat_samples, read_dialogues
+from modeling_tscr.modeling_items import _BagSum, _sum
+from modeling_tscr.modeling_reranker import Reranker
 from modeling_tscr.tokenization_plus import Kind, flattened
-from tscr.checkpoint import load_pipeline
+from tscr.checkpoints.folder import load_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_the_loss_is_the_weighted_log_likelihood_of_new_and_returning_items(plus
 def test_a_blend_reorders_without_changing_the_total_and_survives_a_round_trip(plus, tmp_path):
     model = copy.deepcopy(plus.model)
     torch.manual_seed(0)
-    model.blend, model.config.blend = Blend(), True
+    model.blend, model.config.blend = Reranker(), True
     model.save_pretrained(tmp_path)
     plus.tokenizer.save_pretrained(tmp_path)
     blended = logits(load_pipeline(str(tmp_path)), "I loved Alien")

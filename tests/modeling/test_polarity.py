@@ -1,8 +1,8 @@
 import pytest
 
-from datasets_scripts.languages import starting_lexicon
+from datasets_scripts.lexicon.languages import starting_lexicon
 from modeling_tscr import Graph, Item, TSCRTokenizer
-from modeling_tscr.chat import Message
+from modeling_tscr.parsing_messages import Message
 
 
 def disliked(tokenizer, text):

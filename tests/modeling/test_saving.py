@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from modeling_tscr.swapping import swapped_into
-from tscr.checkpoint import load_pipeline
+from modeling_tscr.checkpoint_swapping import swapped_into
+from tscr.checkpoints.folder import load_pipeline
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="these need forks, links and modes"),

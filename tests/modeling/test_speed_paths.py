@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-from modeling_tscr.encoder import Dropout
-from modeling_tscr.softmax_loss import softmax_loss
-from modeling_tscr.top_items import top_items
-from tscr.checkpoint import load_pipeline
+from modeling_tscr.modeling_layers import Dropout
+from modeling_tscr.modeling_loss import softmax_loss
+from modeling_tscr.pipeline_top_items import top_items
+from tscr.checkpoints.folder import load_pipeline
 
 
 @pytest.mark.parametrize("rows", [1, 128, 300])

@@ -12,7 +12,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from modeling_tscr.configuration_tscr import FORMAT_VERSION
-from tscr.checkpoint import load_pipeline
+from tscr.checkpoints.folder import load_pipeline
 
 CHECKPOINTS = Path(__file__).parents[1] / "checkpoints"
 FOLDERS = sorted(CHECKPOINTS.glob("*/*"))

@@ -1,7 +1,7 @@
 import pytest
 
 from modeling_tscr import TSCRTokenizer
-from modeling_tscr.chat import MAX_CHARACTERS
+from modeling_tscr.parsing_messages import MAX_CHARACTERS
 
 CHAT = [
     {"role": "system", "content": "You like Titanic."},

@@ -11,7 +11,7 @@ from datasets import Dataset
 import tscr
 from datasets_scripts import corpus_of
 from datasets_scripts.overlap import without_copies
-from tscr.checkpoint import load_pipeline
+from tscr.checkpoints.folder import load_pipeline
 from tscr.reports import format_results
 
 

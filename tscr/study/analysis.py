@@ -10,13 +10,14 @@ from typing import Any
 import joblib
 import numpy as np
 
-from ..baselines import Baselines
-from ..evaluation import by_popularity, compared, described
-from ..hardware import has_bfloat16
-from ..metrics import summarise
-from ..protocols import Case, cases_by_protocol
-from ..ranking import Ranked, dialogues_of, rank_protocols
-from ..task import Setting
+from tscr.evaluation.baselines import Baselines
+from tscr.evaluation.metrics import summarise
+from tscr.evaluation.protocols import Case, cases_by_protocol
+from tscr.evaluation.ranks import Ranked, dialogues_of, rank_protocols
+from tscr.evaluation.results import by_popularity, compared, described
+from tscr.models.task import RunContext
+from tscr.training.hardware import has_bfloat16
+
 from .examples import choose_examples, published
 from .plan import ablations, headline
 
@@ -28,10 +29,10 @@ _RAW = ("ranks", "coverage", "answers")
 Record = dict[str, Any]
 
 
-def analyse(setting: Setting, records: Sequence[Record], quick: bool, text: bool) -> dict[str, Any]:
-    corpus, device = setting.corpus, setting.accelerator.device
-    cases = cases_by_protocol(corpus.dialogues["test"], setting.tokenizer)
-    baselines = Baselines([corpus.dialogues["train"], corpus.dialogues["validation"]], setting.tokenizer)
+def analyse(context: RunContext, records: Sequence[Record], quick: bool, text: bool) -> dict[str, Any]:
+    corpus, device = context.corpus, context.accelerator.device
+    cases = cases_by_protocol(corpus.dialogues["test"], context.tokenizer)
+    baselines = Baselines([corpus.dialogues["train"], corpus.dialogues["validation"]], context.tokenizer)
     runs: dict[str, list[Record]] = {}
     for record in records:
         runs.setdefault(record["system"], []).append(record)
@@ -64,7 +65,7 @@ def analyse(setting: Setting, records: Sequence[Record], quick: bool, text: bool
         "popularity_bands": {name: by_popularity(each, mentions) for name, each in ranks.items()},
         "returns": {name: _by_group(each, np.where(is_return, "return", "first")) for name, each in ranks.items()},
         "positions": {name: _by_position(each, standard) for name, each in ranks.items()},
-        "examples": _examples(setting, standard, {name: runs[x.options][0] for name, x in headline(text).items()}),
+        "examples": _examples(context, standard, {name: runs[x.options][0] for name, x in headline(text).items()}),
         "runs": [{name: x for name, x in record.items() if name not in _RAW} for record in records],
     }
 
@@ -129,8 +130,8 @@ def _by_position(ranks: np.ndarray, cases: Sequence[Case]) -> dict[str, Any]:
     }
 
 
-def _examples(setting: Setting, cases: Sequence[Case], records: Mapping[str, Record]) -> list[dict[str, Any]]:
-    tokenizer, ids = setting.tokenizer, setting.corpus.dialogues["test"]["id"][:]
+def _examples(context: RunContext, cases: Sequence[Case], records: Mapping[str, Record]) -> list[dict[str, Any]]:
+    tokenizer, ids = context.tokenizer, context.corpus.dialogues["test"]["id"][:]
 
     def with_titles(text: str) -> str:
         for node, start, end in reversed(list(tokenizer.reader.linker.markers(text))):
@@ -144,5 +145,5 @@ def _examples(setting: Setting, cases: Sequence[Case], records: Mapping[str, Rec
             "target": tokenizer.node_names[case.targets[0]],
             "answers": {name: record["answers"][number] for name, record in records.items() if name.startswith(_OURS)},
         }
-        for number, case in enumerate(choose_examples(setting.corpus, cases))
+        for number, case in enumerate(choose_examples(context.corpus, cases))
     ]

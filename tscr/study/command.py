@@ -11,12 +11,12 @@ from datasets_scripts import Corpus
 from datasets_scripts.corpus import has_targets, hold_out_newest, no_targets
 from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
+from tscr.checkpoints.output import check_writable
+from tscr.training.context import prepare
+from tscr.training.hardware import start_accelerator
+from tscr.training.progress import difference
+from tscr.training.storage import HALF_WRITTEN, make_private, write_json, write_whole
 
-from ..hardware import start_accelerator
-from ..output import check_writable
-from ..preparation import prepare
-from ..progress import difference
-from ..storage import HALF_WRITTEN, make_private, write_json, write_whole
 from .analysis import analyse
 from .figures import draw_figures
 from .plan import plan
@@ -52,14 +52,14 @@ def reproduce(
         raise ValueError(f"{folder} is not empty, and holds no study. Choose another --output_dir.")
     check_writable(folder)
 
-    setting = prepare(study.corpus, start_accelerator(1, device), 0, cache_dir)
-    if not has_targets(setting.corpus.dialogues["test"], first_message=False):
+    context = prepare(study.corpus, start_accelerator(1, device), 0, cache_dir)
+    if not has_targets(context.corpus.dialogues["test"], first_message=False):
         raise no_targets(corpus, "test")
     runs = plan(quick, text)
     left = [run for run in runs if study.record(run) is None]
     logger.info("The study has %d runs, of which %d are finished.", len(runs), len(runs) - len(left))
     if left:
-        workers, seconds = workers or choose_workers(setting), estimate(left, setting)
+        workers, seconds = workers or choose_workers(context), estimate(left, context)
         encoding = ", plus the time to encode the messages" * text
         took = duration(finish_time(seconds, workers))
         logger.info("Estimated time: about %s, %d at a time%s. Early stopping shortens that.", took, workers, encoding)
@@ -71,7 +71,7 @@ def reproduce(
         write_json(folder / _IDENTITY, identity)
         do_runs(study, left, seconds, workers or 1)
 
-    results = analyse(setting, [record for record in map(study.record, runs) if record], quick, text)
+    results = analyse(context, [record for record in map(study.record, runs) if record], quick, text)
     write_json(folder / "results.json", results)
     draw_figures(results, folder)
     write_whole(folder / "report.md", write_report(results).encode())

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets_scripts import Corpus
-
-from ..protocols import Case
+from tscr.evaluation.protocols import Case
 
 _EXAMPLES = 2
 

@@ -15,17 +15,16 @@ from torch.nn import functional as F
 from torch_geometric.nn import RGCNConv
 
 from modeling_tscr import TSCRTokenizer
-from modeling_tscr.base_model import TSCROutput
-from modeling_tscr.chat_encoder import NEVER
-from modeling_tscr.devices import moved
-from modeling_tscr.softmax_loss import softmax_loss
-
-from ..cloze_samples import context_batches, log_popularity, spoken_sequences, target_counts
-from ..protocols import Case
-from ..recipe import Recipe
-from ..rgcn import item_edges
-from ..storage import Arrays
-from ..task import Setting, logits_of
+from modeling_tscr.modeling_base import TSCROutput
+from modeling_tscr.modeling_chat_encoder import NEVER
+from modeling_tscr.modeling_devices import moved
+from modeling_tscr.modeling_loss import softmax_loss
+from tscr.evaluation.protocols import Case
+from tscr.models.cloze.rgcn import item_edges
+from tscr.models.cloze.samples import context_batches, log_popularity, spoken_sequences, target_counts
+from tscr.models.task import RunContext, logits_of
+from tscr.recipes.settings import Recipe
+from tscr.training.storage import Arrays
 
 
 class KBRD(nn.Module):
@@ -75,10 +74,10 @@ class KBRD(nn.Module):
 class KBRDTask:
     """Its `Task`."""
 
-    def __init__(self, setting: Setting, recipe: Recipe) -> None:
-        self.tokenizer, self.recipe, self._spoken = setting.tokenizer, recipe, spoken_sequences(setting)
+    def __init__(self, context: RunContext, recipe: Recipe) -> None:
+        self.tokenizer, self.recipe, self._spoken = context.tokenizer, recipe, spoken_sequences(context)
         self.link_prediction: dict[str, float] = {}
-        self._validation = list(context_batches(setting.cases, self.tokenizer))
+        self._validation = list(context_batches(context.cases, self.tokenizer))
 
     def new_model(self, splits: Sequence[str]) -> KBRD:
         graph, parts = self.tokenizer.graph, [self._spoken[name] for name in splits]

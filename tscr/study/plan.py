@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..recipe import ClozeRecipe, Recipe, load_recipe
+from tscr.recipes.settings import ClozeRecipe, Recipe, load_recipe
 
 KBRD = "kbrd"
 WIDTHS = (32, 64, 128, 256)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..markdown import as_text, table
-from ..reports import printable
+from tscr.checkpoints.markdown import as_text, table
+from tscr.reports import printable
+
 from .figures import POSITIONS, SENSITIVITY
 from .schedule import duration
 

@@ -10,18 +10,18 @@ from typing import Any
 
 from datasets_scripts import Corpus
 from modeling_tscr import RecommendationPipeline
+from tscr.checkpoints.output import Output
+from tscr.evaluation.protocols import Case, cases_by_protocol
+from tscr.evaluation.ranks import rank_protocols
+from tscr.evaluation.results import model_scorer
+from tscr.reports import progress_on_stderr, quieten_loading
+from tscr.training.context import prepare
+from tscr.training.hardware import start_accelerator
+from tscr.training.progress import Progress, difference
+from tscr.training.run import run_training
+from tscr.training.stages import train_task
+from tscr.training.storage import write_json
 
-from ..evaluation import model_scorer
-from ..hardware import start_accelerator
-from ..output import Output
-from ..preparation import prepare
-from ..progress import Progress, difference
-from ..protocols import Case, cases_by_protocol
-from ..ranking import rank_protocols
-from ..reports import progress_on_stderr, quieten_loading
-from ..stopping import train_task
-from ..storage import write_json
-from ..training import run_training
 from .examples import choose_examples
 from .plan import KBRD, Run
 
@@ -73,10 +73,10 @@ class Study:
     def _kbrd(self, run: Run) -> dict[str, Any]:
         from .kbrd import KBRDTask  # PyG is slow to import
 
-        setting = prepare(self.corpus, start_accelerator(1, self.device), run.seed, self.cache_dir)
-        task = KBRDTask(setting, run.recipe)
-        trained = train_task(task, setting, Progress())
-        cases = cases_by_protocol(self.corpus.dialogues["test"], setting.tokenizer)
+        context = prepare(self.corpus, start_accelerator(1, self.device), run.seed, self.cache_dir)
+        task = KBRDTask(context, run.recipe)
+        trained = train_task(task, context, Progress())
+        cases = cases_by_protocol(self.corpus.dialogues["test"], context.tokenizer)
         return _record(cases, lambda some: task.scores(trained.model, some), trained._asdict())
 
 

@@ -9,12 +9,13 @@ import joblib
 import numpy as np
 import psutil
 
-from ..cloze import ClozeTask
-from ..fitting import Fitter
-from ..recipe import ClozeRecipe, PlusRecipe, load_recipe
-from ..storage import Arrays
-from ..task import Samples, Setting
-from ..threads import allowed_threads
+from tscr.models.cloze.task import ClozeTask
+from tscr.models.task import RunContext, Samples
+from tscr.recipes.settings import ClozeRecipe, PlusRecipe, load_recipe
+from tscr.training.storage import Arrays
+from tscr.training.threads import allowed_threads
+from tscr.training.trainer import Trainer
+
 from .plan import Run
 from .runs import Study
 
@@ -29,25 +30,25 @@ _BYTES_FOR_A_RUN = 2e9
 _BYTES_FOR_A_DIALOGUE = 1e5
 
 
-def choose_workers(setting: Setting) -> int:
+def choose_workers(context: RunContext) -> int:
     """One run for each core that the memory allows, or one on a GPU."""
-    if setting.accelerator.device.type != "cpu":
+    if context.accelerator.device.type != "cpu":
         return 1
-    needed = _BYTES_FOR_A_RUN + _BYTES_FOR_A_DIALOGUE * len(setting.corpus.dialogues["train"])
+    needed = _BYTES_FOR_A_RUN + _BYTES_FOR_A_DIALOGUE * len(context.corpus.dialogues["train"])
     return max(1, min(allowed_threads(), int(psutil.virtual_memory().available / needed)))
 
 
-def estimate(runs: Sequence[Run], setting: Setting) -> list[float]:
+def estimate(runs: Sequence[Run], context: RunContext) -> list[float]:
     """Each run's seconds if it never stops early, from a few timed steps of `tscr` on this corpus and machine."""
     recipe = load_recipe("tscr")
     assert isinstance(recipe, ClozeRecipe)
-    task = ClozeTask(setting, recipe)
+    task = ClozeTask(context, recipe)
     samples = task.samples(["train"])
     probe = _Drawn(samples, min(len(samples), _PROBE_STEPS * recipe.batch_size))
-    fitter = Fitter(task.new_model(["train"]).to(setting.accelerator.device), probe, recipe, setting.accelerator, 0)
-    fitter.epoch()
+    trainer = Trainer(task.new_model(["train"]).to(context.accelerator.device), probe, recipe, context.accelerator, 0)
+    trainer.epoch()
     start = time.perf_counter()
-    fitter.epoch()
+    trainer.epoch()
     epoch = (time.perf_counter() - start) * len(samples) / len(probe)
     return [epoch * _in_epochs(run, recipe.hidden_size) for run in runs]
 

@@ -1,0 +1,54 @@
+"""The lexicon before any dialogue is read: the package's facts about languages, fitted to a graph's entities."""
+
+import tomllib
+from collections import Counter
+from importlib.resources import files
+from typing import Any
+
+from modeling_tscr import Graph, Lexicon
+from modeling_tscr.parsing_words import phrase_of
+
+
+def starting_lexicon(graph: Graph) -> Lexicon:
+    english = _read("english.toml")
+    return Lexicon(
+        **{name: english[name] for name in ("articles", "parts", "alternatives", "subtitle_openers")},
+        pronouns=english["pronouns"].split(),
+        everyday=english["everyday"].split(),
+        synonyms=_synonyms(english, graph),
+        odds=_neighbour_odds(english["neighbours"]),
+        cues=_read("cues.toml"),
+    )
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+
+
+def _neighbour_odds(groups: list[dict[str, Any]]) -> dict[str, float]:
+    """Weights for the features of `modeling_tscr.parsing_title_odds`."""
+    return {
+        f"{prefix}{tag}{'2' if ' ' in words else ''} {words}": group["odds"]
+        for group in groups
+        for prefix in (("", "p") if group.get("pronouns") else ("",))
+        for tag, side in (("<", "before"), (">", "after"))
+        for words in group.get(side, ())
+    }
+
+
+def _synonyms(facts: dict[str, Any], graph: Graph) -> dict[str, list[str]]:
+    links: Counter[str] = Counter()
+    for node, count in Counter(graph.item_facts()[:, ::2].ravel().tolist()).items():
+        if node >= graph.num_items:
+            links[phrase_of(graph.entities[node - graph.num_items])] += count
+    synonyms: dict[str, list[str]] = {}
+    for group in facts["alike"]:
+        counts = {word: links[phrase_of(word)] for word in group}
+        meaning = max(counts, key=counts.__getitem__)
+        if counts[meaning]:
+            # A word keeps a meaning of its own where the catalogue makes real use of it, and not for a stray edge.
+            synonyms |= {word: [word if 10 * count > counts[meaning] else meaning] for word, count in counts.items()}
+    for word, parts in facts["blends"].items():
+        if all(part in synonyms for part in parts):
+            synonyms[word] = [synonyms[part][0] for part in parts]
+    return synonyms

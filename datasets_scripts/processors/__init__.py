@@ -1,0 +1,1 @@
+"""Turns the dialogues of a corpus into training samples."""

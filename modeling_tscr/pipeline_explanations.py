@@ -1,0 +1,104 @@
+"""Says how a recommended item is tied to the chat: by the graph's real edges, by co-mention or by popularity."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from .parsing_reader import ChatState
+
+Edge = tuple[int, int, int]
+
+_WORDING = {
+    "starring": "stars {}",
+    "actor": "stars {}",
+    "cast": "stars {}",
+    "director": "directed by {}",
+    "writer": "written by {}",
+    "author": "written by {}",
+    "artist": "by {}",
+    "brand": "made by {}",
+    "genre": "in the {} genre",
+    "decade": "from the {}",
+}
+# People know a film by its stars more than by its editor, so a relation with no wording counts as a vaguer link.
+_OBSCURITY = 20
+# A link that is vaguer than this says less than co-mention does.
+_SPECIFIC = 100
+# An obscure link that is vaguer than this, such as a big distributor, says nothing.
+_VAGUEST = 2000
+# An entity that this share of the items have explains nothing, unless the chat names it.
+_HUB_SHARE = 0.4
+_MOST_SOURCES = 50
+
+
+class Explainer:
+    """Gives each item the most specific true reason. That is a fact, and not a trace of the network's computation."""
+
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        graph, popularity = tokenizer.graph, tokenizer.lexicon.popularity
+        self._relations, self._names, self._num_items = graph.relations, tokenizer.node_names, graph.num_items
+        self._model = model
+        self._vagueness = [1 if relation.casefold() in _WORDING else _OBSCURITY for relation in graph.relations]
+        self._edges: dict[int, dict[int, Edge]] = defaultdict(dict)
+        best_known = {relation: place for place, relation in enumerate(_WORDING)}
+        order = [best_known.get(relation.casefold(), len(best_known)) for relation in graph.relations]
+        for head, relation, tail in sorted(graph.item_facts().tolist(), key=lambda edge: order[edge[1]]):
+            self._edges[head].setdefault(tail, (head, relation, tail))
+            self._edges[tail].setdefault(head, (head, relation, tail))
+        mean = sum(popularity.values()) / graph.num_items
+        self._popular = {node for node, id_ in enumerate(tokenizer.item_ids) if popularity.get(id_, 0) > mean}
+
+    def explain(self, items: Sequence[int], chat: ChatState) -> list[dict[str, Any]]:
+        """`because` and `path` for each item. Nothing that the user dislikes is given as a reason."""
+        sources = [node for node in reversed(chat.mentioned) if node not in chat.disliked][:_MOST_SOURCES]
+        partners = self._model.co_mentions([node for node in sources if node < self._num_items], items)
+        return [self._reason(item, sources, partners.get(item), chat) for item in items]
+
+    def _reason(self, item: int, sources: list[int], partner: int | None, chat: ChatState) -> dict[str, Any]:
+        if item in chat.mentioned:
+            return {"because": "mentioned in the chat", "path": []}
+        link = min(self._links(item, sources, chat), default=None)
+        if link and (partner is None or link[0] <= _SPECIFIC):
+            return self._by_path(item, sources[link[2]], link[3])
+        if partner is not None:
+            return {"because": f"mentioned together with {self._names[partner]} in other chats", "path": []}
+        return {"because": "a popular choice" if item in self._popular else "predicted from the whole chat", "path": []}
+
+    def _links(self, item: int, sources: list[int], chat: ChatState) -> list[tuple[float, int, int, int]]:
+        """Each path's vagueness, its edges, its source's age and the node next to the item."""
+        around, links = self._edges.get(item, {}), []
+        for age, source in enumerate(sources):
+            if source in around:
+                # What the chat itself names is a better reason than a link of the same size that it does not.
+                links.append((len(self._edges[source]) / 10, 1, age, source))
+            elif source < self._num_items:
+                beside = self._edges.get(source, {})
+                for via in (around.keys() & beside.keys()) - chat.disliked:
+                    size = len(self._edges[via])
+                    vagueness = size * max(self._vagueness[around[via][1]], self._vagueness[beside[via][1]])
+                    if size <= max(2, _HUB_SHARE * self._num_items) and vagueness <= max(_VAGUEST, size):
+                        links.append((vagueness, 2, age, via))
+        return links
+
+    def _by_path(self, item: int, source: int, via: int) -> dict[str, Any]:
+        edge = self._edges[item][via]
+        relation = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self._relations[edge[1]]).casefold()
+        if edge[0] != item:
+            fact = f"is the {relation} of {self._names[via]}"
+        elif relation in _WORDING:
+            fact = _WORDING[relation].format(self._names[via])
+        else:
+            fact = f"has the {relation} {self._names[via]}"
+        if via == source:
+            return {"because": f"{fact}, named in the chat", "path": [self._describe(edge)]}
+        first = self._edges[source][via]
+        link = "like" if (first[1], first[0] == via) == (edge[1], edge[0] == via) else "a link to"
+        return {
+            "because": f"{fact}, {link} {self._names[source]}",
+            "path": [self._describe(first), self._describe(edge)],
+        }
+
+    def _describe(self, edge: Edge) -> dict[str, str]:
+        head, relation, tail = edge
+        return {"head": self._names[head], "relation": self._relations[relation], "tail": self._names[tail]}

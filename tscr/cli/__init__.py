@@ -1,0 +1,5 @@
+"""The `tscr` command."""
+
+from .arguments import main
+
+__all__ = ["main"]

@@ -1,0 +1,31 @@
+"""Fits the few weights that say how far each kind of evidence can be trusted, before the networks are trained.
+
+A small corpus gives too few steps for them to get there with the others, which by then have learned it by heart.
+"""
+
+import numpy as np
+import torch
+
+from modeling_tscr import TSCRPlusModel
+from tscr.models.task import Samples
+
+_WEIGHTS = ("trust", "direct_prior.weight", "encoder.pair_output.bias")
+_STEPS = 60
+_BATCH = 64
+_LEARNING_RATE = 0.2
+
+
+def calibrate(model: TSCRPlusModel, samples: Samples, seed: int) -> None:
+    """Change `model` in place. Every process does the same, with no dropout, and so gets the same weights."""
+    model.eval().requires_grad_(False)
+    weights = [network.get_parameter(name).requires_grad_() for network in model.networks for name in _WEIGHTS]
+    optimizer = torch.optim.Adam(weights, _LEARNING_RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, _STEPS)
+    order = np.random.default_rng(seed)
+    for _ in range(_STEPS):
+        rows = order.choice(len(samples), min(_BATCH, len(samples)), replace=False)
+        model(**samples.batch(rows, order)).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    model.requires_grad_(True)

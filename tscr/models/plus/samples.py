@@ -1,0 +1,104 @@
+"""The training samples of TSCRKG+ as flat arrays, which can be cached, and the batches that are drawn from them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasets_scripts.processors.chat_samples import ReadTurn, chat_samples
+from modeling_tscr import TSCRPlusTokenizer
+from modeling_tscr.modeling_evidence import ranges
+from modeling_tscr.tokenization_plus import TOKEN_COLUMNS, Kind, flattened
+from tscr.training.negatives import ItemSampler
+from tscr.training.storage import Arrays
+
+# What each column is divided among: the samples' tokens, words and targets.
+_SIZES = dict.fromkeys(TOKEN_COLUMNS, "lengths") | {"word_ids": "words"}
+_SIZES |= dict.fromkeys(("queries", "items", "weights"), "targets")
+_DIALOGUES_AT_ONCE = 2000
+
+
+def pack_samples(
+    dialogues: Sequence[list[ReadTurn]], tokenizer: TSCRPlusTokenizer, user_weight: float, later_weight: float
+) -> Arrays:
+    """The columns of `_SIZES` end to end, and for each sample its sizes, its `dialogue` and that one's `first_turn`."""
+    first_turns = np.cumsum([0, *map(len, dialogues)])
+
+    def pack(rows: range) -> Arrays:
+        made = [(row, x) for row in rows for x in chat_samples(dialogues[row], tokenizer, user_weight, later_weight)]
+        targets = np.array([target for _, sample in made for target in sample.targets]).reshape(-1, 3)
+        columns = flattened([sample.tokens for _, sample in made]) | {
+            "dialogue": [row for row, _ in made],
+            "first_turn": [first_turns[row] for row, _ in made],
+            "words": [sum(len(token.words) for token in sample.tokens) for _, sample in made],
+            "targets": [len(sample.targets) for _, sample in made],
+            "queries": targets[:, 0],
+            "items": targets[:, 1],
+        }
+        return {name: np.asarray(x, np.int32) for name, x in columns.items()} | {"weights": targets[:, 2].astype("f")}
+
+    every = range(len(dialogues))
+    return end_to_end([pack(every[start : start + _DIALOGUES_AT_ONCE]) for start in every[::_DIALOGUES_AT_ONCE]])
+
+
+def end_to_end(parts: Sequence[Arrays]) -> Arrays:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+@dataclass(frozen=True)
+class TurnVectors:
+    """`(sentences, size)` vectors, and for each turn of some dialogues its row among them."""
+
+    vectors: np.ndarray
+    rows: np.ndarray
+
+
+class PlusSamples:
+    """The `Samples` in what `pack_samples` gave. `folds` has the fold of the evidence that leaves out each dialogue."""
+
+    def __init__(
+        self,
+        packed: Arrays,
+        folds: np.ndarray,
+        tokenizer: TSCRPlusTokenizer,
+        text: TurnVectors | None,
+        sampler: ItemSampler,
+    ) -> None:
+        self._packed, self._folds, self._tokenizer, self._text, self._sampler = packed, folds, tokenizer, text, sampler
+        self._starts = {size: packed[size].cumsum() - packed[size] for size in set(_SIZES.values())}
+
+    def __len__(self) -> int:
+        return len(self._packed["lengths"])
+
+    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
+        columns = self._columns(rows)
+        inputs = self._inputs(rows, columns)
+        asked = (inputs["token_type_ids"] // 2 == Kind.QUERY).sum(axis=1)
+        queries = columns["queries"] + np.repeat(asked.cumsum() - asked, self._packed["targets"][rows])
+        return {
+            **inputs,
+            **self._sampler.draw(np.concatenate([columns["items"], columns["input_ids"]]), rng),
+            "folds": self._folds[self._packed["dialogue"][rows]],
+            "labels": np.stack([queries, columns["items"]], axis=1),
+            "label_weights": columns["weights"],
+        }
+
+    def in_order(self, size: int) -> Iterator[Arrays]:
+        """Batches of the inputs alone."""
+        for start in range(0, len(self), size):
+            rows = np.arange(start, min(start + size, len(self)))
+            yield self._inputs(rows, self._columns(rows))
+
+    def _columns(self, rows: np.ndarray) -> Arrays:
+        places = {size: ranges(starts[rows], self._packed[size][rows]) for size, starts in self._starts.items()}
+        columns = {name: self._packed[name][places[size]] for name, size in _SIZES.items()}
+        return {name: x if name == "weights" else x.astype(np.int64) for name, x in columns.items()}
+
+    def _inputs(self, rows: np.ndarray, columns: Arrays) -> Arrays:
+        lengths = self._packed["lengths"][rows]
+        inputs = self._tokenizer.padded(columns | {"lengths": lengths})
+        if self._text:
+            turns = np.repeat(self._packed["first_turn"][rows], lengths) + columns["message_ids"]
+            messages = turns[columns["token_type_ids"] // 2 == Kind.MESSAGE]
+            inputs["sentence_vectors"] = self._text.vectors[self._text.rows[messages]]
+        return inputs

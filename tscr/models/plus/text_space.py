@@ -1,0 +1,72 @@
+"""Sentence vectors of a corpus's items and messages, in the reduced space that the model works in."""
+
+import hashlib
+from contextlib import suppress
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from modeling_tscr import TSCRPlusTokenizer
+from modeling_tscr.catalogue_features import item_texts
+from modeling_tscr.modeling_sentences import SentenceEncoder
+from tscr.models.task import RunContext
+from tscr.training.storage import Arrays, make_private
+
+from .data import PlusData
+from .samples import TurnVectors
+from .sentence_cache import encoder_key, sentence_vectors
+
+_SIZE = 128
+_MOST_FOR_BASIS = 50_000
+# Halfway to whitening: the strongest directions, which say least about taste, stop drowning the others.
+_WHITENING = 0.25
+
+
+class TextSpace:
+    """Encodes every text once.
+
+    Attributes:
+        encoder: Does the same for a live chat.
+        items: `(items, size)`.
+        turns: Those of the training split, and then of the validation split.
+    """
+
+    def __init__(
+        self, encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, data: PlusData, context: RunContext, mixed: bool
+    ) -> None:
+        # The networks that training starts from know only their checkpoint's directions.
+        inherited: SentenceEncoder | None = context.start.model.sentences if context.start else None
+        key = encoder_key(encoder.to(context.accelerator.device), tokenizer, mixed)
+
+        def encode() -> Arrays:
+            passages, (training, validation) = item_texts(tokenizer.catalogue, tokenizer.graph), data.sentences()
+            rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
+            folder = context.cache.folder.with_name("sentences")
+            with suppress(OSError):  # a cache that cannot be written only costs time
+                make_private(folder)
+            vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder / key)
+            items = vectors[[rows[text] for text in passages]].float()
+            said = vectors[[rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
+            fitted = inherited.cpu() if inherited else _fitted(encoder, items, said)
+            return {
+                "centre": fitted.centre.numpy(),
+                "basis": fitted.basis.numpy(),
+                "items": fitted.reduce(items, centre=items.mean(dim=0)).numpy(),
+                "vectors": torch.cat([fitted.reduce(chunk) for chunk in vectors.split(8192)]).numpy(),
+                "rows": np.array([rows[text] for text in (*training, *validation)]),
+            }
+
+        basis = inherited and hashlib.sha256(inherited.basis.cpu().numpy().tobytes()).hexdigest()
+        stored = context.cache.arrays("sentence-vectors", encode, key, data.key, basis)
+        self.encoder = SentenceEncoder(encoder.cpu(), stored["basis"].shape[1])
+        self.encoder.centre, self.encoder.basis = torch.tensor(stored["centre"]), torch.tensor(stored["basis"])
+        self.items, self.turns = torch.tensor(stored["items"]), TurnVectors(stored["vectors"], stored["rows"])
+
+
+def _fitted(encoder: PreTrainedModel, items: torch.Tensor, said: torch.Tensor) -> SentenceEncoder:
+    variances, directions = torch.linalg.eigh(items.T.cov(correction=0) + said.T.cov(correction=0))
+    fitted = SentenceEncoder(encoder, min(_SIZE, len(variances)))
+    fitted.centre = said.mean(dim=0)
+    fitted.basis = (directions * variances.clamp(min=1e-5) ** -_WHITENING)[:, -_SIZE:].contiguous()
+    return fitted

@@ -1,0 +1,1 @@
+"""The JSON API and the chat page of `tscr serve`."""

@@ -1,0 +1,53 @@
+"""What every run starts with: a corpus with its items found, and a tokenizer fitted on it."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from accelerate import Accelerator
+from datasets import DatasetDict
+
+from datasets_scripts import Corpus
+from datasets_scripts.corpus import has_targets, no_targets
+from datasets_scripts.lexicon.fitting import fit_lexicon
+from datasets_scripts.processors.sequences import find_labels, lacks_labels, with_labels
+from datasets_scripts.readers.loading import cache_folder
+from modeling_tscr import Lexicon, RecommendationPipeline, TSCRTokenizer
+from tscr.models.task import RunContext
+
+from .cache import Cache, digest
+from .warm_start import WarmStart, start_from
+
+
+def prepare(
+    corpus: Corpus,
+    accelerator: Accelerator,
+    seed: int,
+    cache_dir: str | Path | None,
+    init_from: RecommendationPipeline | None = None,
+) -> RunContext:
+    """`corpus` is one `without_copies`. If it has nothing to learn or to measure, it is refused."""
+    start: WarmStart | None = None
+    if init_from:
+        corpus, start = start_from(init_from, corpus)
+    corpus, tokenizer, cache = linked(corpus, cache_dir, start.tokenizer.lexicon if start else None)
+    for split in ("train", "validation"):
+        if not has_targets(corpus.dialogues[split], first_message=split == "train"):
+            raise no_targets(corpus, split)
+    return RunContext(corpus, tokenizer, accelerator, seed, cache, start)
+
+
+def linked(
+    corpus: Corpus, cache_dir: str | Path | None, start: Lexicon | None = None
+) -> tuple[Corpus, TSCRTokenizer, Cache]:
+    """The corpus with labels on every message, its tokenizer, and the cache for whatever else comes from the two."""
+    cache = Cache(cache_folder(cache_dir) / "prepared", digest([corpus.fingerprints, start and asdict(start)]))
+    lexicon = Lexicon(**cache.value("linker", lambda: asdict(fit_lexicon(corpus, start))))
+    tokenizer = TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon)
+    unlabelled = {name: split for name, split in corpus.dialogues.items() if lacks_labels(split)}
+    if unlabelled:
+        found = cache.value(
+            "targets", lambda: {name: find_labels(each, tokenizer) for name, each in unlabelled.items()}
+        )
+        labelled = {name: with_labels(split, found[name]) for name, split in unlabelled.items()}
+        corpus = replace(corpus, dialogues=DatasetDict({**corpus.dialogues, **labelled}))
+    return corpus, tokenizer, cache
