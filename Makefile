@@ -17,8 +17,9 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 LATEST_VERSION := 3.15
 LATEST := .venv-$(LATEST_VERSION)
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
-.PHONY: train test test-latest fuzz lint install
+.PHONY: train test test-quick test-latest fuzz lint install
 
 train: $(READY)
 	$(BIN)/accelerate launch train.py --output_dir "$(OUTPUT)" $(if $(DATASET),--dataset $(DATASET)) \
@@ -26,7 +27,10 @@ train: $(READY)
 	$(BIN)/tscr recommend "$(OUTPUT)" "$(SENTENCE)" --top_k 5
 
 test: $(READY)
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-quick: $(READY)
+	$(PYTEST) -m "not slow"
 
 # Loading and answering, on the latest Python and the latest release of each library.
 test-latest: $(UV)
@@ -49,7 +53,7 @@ $(READY): pyproject.toml constraints.txt .python-version | $(UV)
 	test -e $(BIN)/python || $(UV) venv --quiet --seed --python $(VERSION) $(VENV)
 	@$(BIN)/python --version | grep -q " $(VERSION)\." || \
 		{ echo "$(VENV) does not have Python $(VERSION). Delete that folder, and run make again." >&2; exit 1; }
-	$(UV) pip install --quiet --python $(VENV) --constraint constraints.txt --editable ".[dev]"
+	$(UV) pip install --quiet --compile-bytecode --python $(VENV) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 # Inside the clone, pyenv would refuse to start any Python unless it has the version in .python-version.

@@ -20,19 +20,21 @@ from datasets import DatasetDict, concatenate_datasets
 from datasets_scripts import Corpus, PathFinder, load_corpus
 from datasets_scripts.corpus import iter_dialogues
 from modeling_tscr import RecommendationPipeline
-from modeling_tscr.modeling_tscr import IGNORED
+from modeling_tscr.checkpoint_files import read_run
+from modeling_tscr.tokenization_padding import IGNORED, pad_rows
 from tscr.checkpoints.folder import load_pipeline
 from tscr.checkpoints.markdown import table
-from tscr.checkpoints.output import Output, read_run
+from tscr.checkpoints.output import Output
 from tscr.evaluation.baselines import Baselines
 from tscr.evaluation.metrics import summarise
 from tscr.evaluation.protocols import Case, cases_by_protocol
 from tscr.evaluation.ranks import rank_cases, rank_protocols
 from tscr.evaluation.results import model_scorer
 from tscr.models.task import logits_of
-from tscr.recipes.settings import load_recipe
+from tscr.recipes import load_recipe
 from tscr.reports import progress_on_stderr, quieten_loading
 from tscr.study.plan import Run, single
+from tscr.study.report import cells
 from tscr.training.hardware import start_accelerator
 from tscr.training.run import run_training
 
@@ -40,8 +42,7 @@ _RECIPES = ("tscr", "tscrkg", "tscrkg-paper")
 
 
 def cell(ranks: np.ndarray) -> str:
-    figures = summarise(ranks)
-    return " / ".join(f"{figures[f'recall@{k}']:.3f}"[1:] for k in (1, 10, 50))
+    return cells(summarise(ranks))
 
 
 def shuffled(corpus: Corpus) -> Corpus:
@@ -62,9 +63,9 @@ def ranks_for(
         for start in range(0, len(cases), 256):
             some = cases[start : start + 256]
             read = tokenizer.reader.read([case.context for case in some])
-            said = ([each.link.node for heard in chat.messages for each in heard] for chat in read)
+            said = (state.nodes for state in read)
             rows = [row[-tokenizer.model_max_length :] for row in map(sequence, some, said, strict=True)]
-            arrays = tokenizer.stack(rows)
+            arrays = pad_rows([{"input_ids": row} for row in rows], tokenizer.pad_token_id)
             yield arrays | {"labels": np.where(arrays["input_ids"] == tokenizer.mask_token_id, 0, IGNORED)}
 
     return rank_cases(cases, logits_of(recommend.model, batches())).ranks

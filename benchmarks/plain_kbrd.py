@@ -33,10 +33,10 @@ class WithoutPrior(KBRDTask):
 def main(folder: Path) -> None:
     corpus, accelerator = load_corpus("redial", folder), start_accelerator(1)
     recipe = replace(System("kbrd").recipe(quick=False), refit=False, average_epochs=0)
-    graphs = {"The whole graph": corpus.graph, "DBpedia alone": read_graph(folder, corpus.catalogue, {})}
+    graphs = {"The whole graph": corpus.graph, "DBpedia alone": read_graph(folder, corpus.catalogue.items, {})}
     print("| No refit, prior or averaging | `standard` | `new` |\n| --- | --- | --- |")
     for name, graph in graphs.items():
-        context = prepare(replace(corpus, graph=graph), accelerator, 0, None)
+        context = prepare(replace(corpus, catalogue=replace(corpus.catalogue, graph=graph)), accelerator, 0, None)
         task = WithoutPrior(context, recipe)
         scorer = partial(task.scores, train_task(task, context, Progress()).model)
         ranked = rank_protocols(

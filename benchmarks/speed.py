@@ -12,7 +12,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
@@ -29,15 +28,17 @@ from datasets_scripts.corpus import iter_dialogues
 from datasets_scripts.processors.sequences import labelled_items
 from modeling_tscr import RecommendationPipeline, TSCRConfig, TSCRModel
 from modeling_tscr.pipeline_top_items import top_items
+from modeling_tscr.tokenization_padding import pad_rows
 from tscr.checkpoints.folder import load_pipeline
 from tscr.checkpoints.output import Output
 from tscr.evaluation.metrics import summarise
 from tscr.evaluation.protocols import Case, build_cases
 from tscr.evaluation.ranks import rank_cases
-from tscr.models.cloze.samples import ClozeSamples, log_popularity, spoken_sequences, target_counts
-from tscr.models.task import RunContext, Samples, logits_of, shared_config
-from tscr.recipes.settings import load_recipe
-from tscr.training.context import prepare
+from tscr.models.cloze.samples import ClozeSamples
+from tscr.models.samples import log_popularity, spoken_sequences, target_counts, tensors
+from tscr.models.task import logits_of
+from tscr.recipes import load_recipe
+from tscr.training.context import RunContext, prepare
 from tscr.training.hardware import start_accelerator
 from tscr.training.run import run_training
 from tscr.training.storage import Arrays
@@ -82,19 +83,6 @@ class Peer:
         print(json.dumps(value), file=self.process.stdin, flush=True)
 
 
-@dataclass(frozen=True)
-class _RandomMasks:
-    """BERT4Rec has one sample for each sequence, so this leaves out our second half, whose last items are masked."""
-
-    samples: Samples
-
-    def __len__(self) -> int:
-        return len(self.samples) // 2
-
-    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
-        return self.samples.batch(rows, rng)
-
-
 class Ours:
     """The `tscr` recipe on item ids alone, which is all that the peer gets."""
 
@@ -112,20 +100,27 @@ class Ours:
         recipe: Any = load_recipe("tscr", **{"mask_proportion": 0.5, "crop_proportion": 0} if like_bert4rec else {})
         tokenizer = self._context.tokenizer
         torch.manual_seed(0)
-        model = TSCRModel(TSCRConfig(**shared_config(recipe, tokenizer), vocab_size=self._items + 2)).eval()
-        model.item_bias.detach().copy_(log_popularity(target_counts([self._part], self._items)))
+        model = TSCRModel.from_catalogue(
+            tokenizer,
+            TSCRConfig.initializer_range * torch.randn(self._items + 2, recipe.hidden_size),
+            log_popularity(target_counts([self._part], self._items)),
+            dropout=recipe.dropout,
+        ).eval()
         samples = ClozeSamples([self._part], recipe, tokenizer, self._row_of)
-        return Trainer(model, _RandomMasks(samples) if like_bert4rec else samples, recipe, self._context.accelerator, 0)
+        # BERT4Rec has one sample for each sequence, so it is spared our second half, whose last items are masked.
+        size = len(samples) // 2 if like_bert4rec else None
+        return Trainer(model, samples, recipe, self._context.accelerator, 0, size=size)
 
     def batches(self, cases: Sequence[Case]) -> Iterator[Arrays]:
         tokenizer = self._context.tokenizer
-        rows = [[*case.mentioned[-99:], tokenizer.mask_token_id] for case in cases]
+        mask, pad = tokenizer.mask_token_id, tokenizer.pad_token_id
+        rows = [{"input_ids": [*case.mentioned[-99:], mask]} for case in cases]
         for start in range(0, len(rows), 256):
-            yield {"input_ids": self._row_of[tokenizer.stack(rows[start : start + 256])["input_ids"]]}
+            yield {"input_ids": self._row_of[pad_rows(rows[start : start + 256], pad)["input_ids"]]}
 
     @torch.inference_mode()
     def best(self, model: torch.nn.Module, cases: Sequence[Case], top_k: int) -> np.ndarray:
-        return np.concatenate([top_items(model(**batch).logits, top_k)[1] for batch in self.batches(cases)])
+        return np.concatenate([top_items(model(**tensors(batch)).logits, top_k)[1] for batch in self.batches(cases)])
 
 
 def against_rectools(context: RunContext, recommend: RecommendationPipeline, runs: Path) -> Iterator[Row]:
@@ -158,7 +153,7 @@ def against_rectools(context: RunContext, recommend: RecommendationPipeline, run
         requests: list[tuple[float, float]] = []
         whole = []
         for items in np.reshape(liked[: _ROUNDS * _REQUESTS], (_ROUNDS, -1)).tolist():
-            texts = [f"I loved {tokenizer.node_names[item].lower()}, but nothing too scary" for item in items]
+            texts = [f"I loved {tokenizer.catalogue.names[item].lower()}, but nothing too scary" for item in items]
             theirs = peer.ask("recommend", [[[item]] for item in items], 10)
             requests += zip(theirs, [timed(recommend, text, explain=False) for text in texts], strict=True)
             (theirs,) = peer.ask("recommend", [[case.mentioned for case in test]], 50)

@@ -3,6 +3,7 @@
 from .corpus import Corpus
 from .lexicon.fitting import fit_tokenizer
 from .processors.augmentation import add_paths
+from .processors.collator import DialogueCollator
 from .processors.masking import ClozeMasker, cloze_samples
 from .processors.paths import PathFinder
 from .processors.sequences import entity_sequences
@@ -12,6 +13,7 @@ from .readers.own_data import corpus_of
 __all__ = [
     "ClozeMasker",
     "Corpus",
+    "DialogueCollator",
     "PathFinder",
     "add_paths",
     "cloze_samples",

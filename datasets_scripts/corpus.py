@@ -1,4 +1,4 @@
-"""The one form that every reader gives: dialogues, a catalogue and a graph."""
+"""The one form that every reader gives: dialogues, and a catalogue with its graph."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,9 +7,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+import pyarrow.compute as pc
 from datasets import Dataset, DatasetDict, Features, List, Value
 
-from modeling_tscr.catalogue import Catalogue, Graph
+from modeling_tscr.catalogue import Catalogue
+from modeling_tscr.catalogue_graph import Graph
 from modeling_tscr.parsing_messages import Message
 
 _TEXT = Value("string")
@@ -24,7 +26,7 @@ Dialogue = dict[str, Any]
 
 @dataclass(frozen=True)
 class Corpus:
-    """Dialogues with the catalogue and graph that they draw on.
+    """Dialogues with the catalogue that they draw on.
 
     Attributes:
         dialogues: `train`, `validation` and perhaps `test`, each oldest first. A message's `role`,
@@ -39,11 +41,14 @@ class Corpus:
     name: str
     dialogues: DatasetDict
     catalogue: Catalogue
-    graph: Graph
     note: str = ""
     synthetic: bool = False
     credits: tuple[str, ...] = ()
     source: str = ""
+
+    @property
+    def graph(self) -> Graph:
+        return self.catalogue.graph
 
     @property
     def is_public(self) -> bool:
@@ -120,11 +125,14 @@ def all_messages(split: Dataset) -> Any:
     return split.with_format("arrow")[:]["messages"].combine_chunks()
 
 
-def has_targets(split: Dataset, first_message: bool) -> bool:
-    """Whether an assistant's message has labels. `first_message` says whether a dialogue's first one counts."""
-    batches = split.select_columns("messages").iter(batch_size=100)
-    rows = (row for batch in batches for messages in batch["messages"] for row in messages[not first_message :])
-    return any(row["role"] == "assistant" and row["labels"] for row in rows)
+def count_targets(split: Dataset, first_message: bool = False) -> int:
+    """The labelled items of the assistants' messages. `first_message` says whether a dialogue's first one counts."""
+    dialogues = all_messages(split)
+    messages, sizes = dialogues.flatten(), dialogues.value_lengths().to_numpy()
+    counted = pc.equal(messages.field("role"), "assistant").to_numpy(zero_copy_only=False)
+    counted[(sizes.cumsum() - sizes)[sizes > 0]] &= first_message
+    labels = messages.field("labels").filter(counted)
+    return sum(len({*each}) for each in labels.filter(pc.greater(labels.value_lengths(), 0)).to_pylist())
 
 
 def split_hash(split: Dataset) -> str:

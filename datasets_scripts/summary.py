@@ -8,11 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from datasets import Dataset
 
 from modeling_tscr import TSCRTokenizer
 
-from .corpus import Corpus, iter_dialogues, no_targets, transcripts
+from .corpus import Corpus, count_targets, iter_dialogues, no_targets, transcripts
 from .lexicon.fitting import fit_lexicon
 from .overlap import overlaps
 from .processors.sequences import understood_turns
@@ -32,8 +31,8 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
     step = max(1, math.ceil(sum(map(len, said.values())) / _MOST_MESSAGES))
     sample = {name: split.select(range(0, len(split), step)) for name, split in corpus.dialogues.items()}
     lexicon = fit_lexicon(replace(corpus, dialogues=sample), most_messages=_MESSAGES_FOR_ODDS)
-    tokenizer = TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon)
-    num_items = len(corpus.catalogue)
+    tokenizer = TSCRTokenizer(corpus.catalogue, lexicon)
+    catalogue = corpus.catalogue
     nodes: Counter[int] = Counter()
     seen: Counter[str] = Counter()
     splits = {}
@@ -44,21 +43,21 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
                 found += len(items) if index and message.role == "assistant" and turns[index].labels is None else 0
                 seen["messages"] += 1
                 if linked := {each.link.node for each in heard}:
-                    seen.update(with_link=1, with_item=min(linked) < num_items)
+                    seen.update(with_link=1, with_item=catalogue.is_item(min(linked)))
                     nodes.update(linked)
-        targets = _listed_targets(split) + round(found * len(split) / len(sample[name]))
+        targets = count_targets(split) + round(found * len(split) / len(sample[name]))
         splits[name] = {"dialogues": len(split), "messages": len(said[name]), "targets": targets}
     if not splits["train"]["targets"]:
         raise no_targets(corpus, "train")
 
     unknown = unknown + _stray_ids(corpus, (text for texts in said.values() for text in texts))
-    lonely = np.setdiff1d(np.arange(num_items), corpus.graph.edges[:, ::2]).tolist()
+    lonely = np.setdiff1d(np.arange(len(catalogue)), corpus.graph.edges[:, ::2]).tolist()
     shared = list(overlaps(corpus))
     relations = np.bincount(corpus.graph.edges[:, 1], minlength=len(corpus.graph.relations)).tolist()
 
     def commonest(items: bool) -> list[dict[str, Any]]:
-        found = [(node, count) for node, count in nodes.most_common() if (node < num_items) == items][:_EXAMPLES]
-        return [{"name": tokenizer.node_names[node], "messages": count} for node, count in found]
+        found = [(node, count) for node, count in nodes.most_common() if catalogue.is_item(node) == items][:_EXAMPLES]
+        return [{"name": catalogue.names[node], "messages": count} for node, count in found]
 
     return {
         "dataset": corpus.name,
@@ -68,7 +67,7 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
         "share_of_messages_with_a_link": seen["with_link"] / max(1, seen["messages"]),
         "share_of_messages_with_an_item": seen["with_item"] / max(1, seen["messages"]),
         "commonest_links": {"items": commonest(items=True), "entities": commonest(items=False)},
-        "items": num_items,
+        "items": len(catalogue),
         "entities": len(corpus.graph.entities),
         "edges": len(corpus.graph.edges),
         "commonest_relations": dict(
@@ -80,23 +79,14 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
     }
 
 
-def _listed_targets(split: Dataset) -> int:
-    """The targets of the messages that have labels."""
-    dialogues = split.with_format("arrow")[:]["messages"].combine_chunks()
-    messages, sizes = dialogues.flatten(), dialogues.value_lengths().to_numpy()
-    firsts = set((sizes.cumsum() - sizes).tolist())
-    rows = enumerate(zip(messages.field("role").to_pylist(), messages.field("labels").to_pylist(), strict=True))
-    return sum(len({*labels}) for row, (role, labels) in rows if labels and role == "assistant" and row not in firsts)
-
-
 def _stray_ids(corpus: Corpus, texts: Iterable[str]) -> Counter[str]:
     """What is written like an id, but is none: after an `@`, where it is text, or as an edge's head, an entity."""
-    graph, ids = corpus.graph, {item.id for item in corpus.catalogue}
+    catalogue, ids, heads = corpus.catalogue, corpus.catalogue.node_of, corpus.graph.edges[:, 0]
     stray = Counter(id_ for text in texts if "@" in text for id_ in _MARKER.findall(text) if id_ not in ids)
     # A public dataset's graph is not the user's to mend, and has pages that are named by a year.
     shapes = {_DIGITS.sub("0", id_) for id_ in ids if _DIGITS.search(id_) and not corpus.is_public}
-    heads = np.unique(graph.edges[graph.edges[:, 0] >= graph.num_items, 0]) - graph.num_items
-    return stray + Counter(name for head in heads.tolist() if _DIGITS.sub("0", name := graph.entities[head]) in shapes)
+    names = (catalogue.names[head] for head in np.unique(heads[~catalogue.is_item(heads)]).tolist())
+    return stray + Counter(name for name in names if _DIGITS.sub("0", name) in shapes)
 
 
 def _some(found: list[str]) -> dict[str, Any]:

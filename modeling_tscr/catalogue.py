@@ -1,11 +1,14 @@
-"""The items that can be recommended, and the knowledge graph around them."""
+"""The catalogue: the items that can be recommended, their columns, and the knowledge graph around them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+
+from .catalogue_columns import Column
+from .catalogue_graph import Graph, Triple
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,98 +21,81 @@ class Item:
     description: str = ""
 
 
-Catalogue = tuple[Item, ...]
+@dataclass(frozen=True, eq=False, repr=False)
+class Catalogue:
+    """A sequence of items, with the graph that joins them to entities such as people and genres.
 
-Triple = tuple[int | str, str, int | str]
-"""Head, relation and tail. An end is an item's index in the catalogue, or an entity's name."""
+    Items and entities are both nodes, and the items are numbered first.
 
-
-@dataclass(frozen=True, eq=False)
-class Graph:
-    """A knowledge graph whose nodes are the catalogue's items, in order, and then the other entities.
-
-    A node's number is also its token id and, for an item, its column in the logits.
+    >>> catalogue = Catalogue.from_triples([Item("a", "Alien")], [(0, "genre", "horror")])
+    >>> catalogue.names, catalogue.is_item(0), catalogue.is_item(1)
+    (['Alien', 'horror'], True, False)
 
     Attributes:
-        entities: The names of the nodes from `num_items` up.
-        relations: Relation names. One that its source only numbers has that number as its name.
-        edges: `(edges, 3)`: head node, relation, tail node. Sorted, with no repeats or self-loops.
+        columns: The type of each column of the table that the items were read from.
     """
 
-    num_items: int
-    entities: tuple[str, ...]
-    relations: tuple[str, ...]
-    edges: np.ndarray
+    items: tuple[Item, ...]
+    graph: Graph
+    columns: Mapping[str, Column] = field(default_factory=dict)
 
     @classmethod
-    def from_triples(cls, num_items: int, triples: Iterable[Triple]) -> Self:
-        """Build a graph that does not depend on the order of `triples`.
+    def from_triples(
+        cls, items: Sequence[Item], triples: Iterable[Triple] = (), columns: Mapping[str, Column] | None = None
+    ) -> Self:
+        return cls(tuple(items), Graph.from_triples(len(items), triples), columns or {})
 
-        >>> graph = Graph.from_triples(2, [(1, "genre", "horror"), (0, "genre", "horror"), (0, "sequel", 0)])
-        >>> graph.entities, graph.relations, graph.edges.tolist()
-        (('horror',), ('genre',), [[0, 0, 2], [1, 0, 2]])
-        """
-        distinct = {triple for triple in triples if triple[0] != triple[2]}
-        entities = sorted({end for head, _, tail in distinct for end in (head, tail) if isinstance(end, str)})
-        relations = sorted({relation for _, relation, _ in distinct})
-        nodes = {end: node for node, end in enumerate([*range(num_items), *entities])}
-        kinds = {relation: kind for kind, relation in enumerate(relations)}
-        rows = [(nodes[head], kinds[relation], nodes[tail]) for head, relation, tail in distinct]
-        edges = np.array(rows, dtype=np.int64).reshape(-1, 3)
-        return cls(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
+    def __len__(self) -> int:
+        return len(self.items)
 
-    def extended(self, added: int, triples: Sequence[Triple]) -> Self:
-        """With `added` more items, and edges from them to entities. New entities and relations come last."""
-        num_items = self.num_items + added
-        entities = {name: num_items + place for place, name in enumerate(self.entities)}
-        relations = {name: place for place, name in enumerate(self.relations)}
-        rows = {
-            (
-                item,
-                relations.setdefault(kind, len(relations)),
-                entities.setdefault(str(name), num_items + len(entities)),
-            )
-            for item, kind, name in triples
-        }
-        edges = self.edges + added * (self.edges >= self.num_items) * [1, 0, 1]
-        edges = np.concatenate([edges, np.array(list(rows), np.int64).reshape(-1, 3)])
-        return type(self)(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.items)
 
-    @property
-    def num_nodes(self) -> int:
-        return self.num_items + len(self.entities)
+    def __getitem__(self, node: int) -> Item:
+        return self.items[node]
 
-    def neighbours(self, node: int) -> np.ndarray:
-        """The distinct nodes that an edge of any relation joins to this one, in either direction."""
-        starts, others = self._adjacency
-        return others[starts[node] : starts[node + 1]]
-
-    def both_ways(self) -> np.ndarray:
-        """`(2 * edges, 2)`: the two ends of each edge, and then of each edge reversed."""
-        return np.concatenate([self.edges[:, ::2], self.edges[:, ::-2]])
+    def is_item(self, node: Any) -> Any:
+        """Whether a node is an item. It also takes an array of nodes."""
+        return node < len(self.items)
 
     @cached_property
-    def _adjacency(self) -> tuple[np.ndarray, np.ndarray]:
-        ends = self.both_ways()
-        nodes, others = np.divmod(np.unique(ends[:, 0] * self.num_nodes + ends[:, 1]), self.num_nodes)
-        return np.searchsorted(nodes, np.arange(self.num_nodes + 1)), others
+    def names(self) -> list[str]:
+        """The name of each node: an item's title, or an entity's name."""
+        return [*(item.title for item in self.items), *self.graph.entities]
 
-    def item_facts(self) -> np.ndarray:
-        """The `(edges, 3)` edges that touch an item and whose relation has a name: those a person can be told."""
-        named = np.array([not relation.isdigit() for relation in self.relations], dtype=bool)
-        return self.edges[named[self.edges[:, 1]] & (self.edges[:, ::2].min(axis=1) < self.num_items)]
+    @cached_property
+    def node_of(self) -> dict[str, int]:
+        """The node of each item id."""
+        return {item.id: node for node, item in enumerate(self.items)}
 
+    def nodes_of(self, ids: Iterable[str]) -> list[int]:
+        try:
+            return [self.node_of[id_] for id_ in ids]
+        except KeyError as error:
+            raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
 
-def catalogue_to_json(catalogue: Catalogue, graph: Graph) -> dict[str, Any]:
-    return {
-        "items": [[item.id, item.title, item.aliases, item.description] for item in catalogue],
-        "entities": graph.entities,
-        "relations": graph.relations,
-        "edges": graph.edges.ravel().tolist(),
-    }
+    @cached_property
+    def facts(self) -> np.ndarray:
+        """The `(edges, 3)` edges that touch an item and whose relation has a name that a person can read."""
+        edges, named = self.graph.edges, np.array([not name.isdigit() for name in self.graph.relations], dtype=bool)
+        return edges[named[edges[:, 1]] & self.is_item(edges[:, ::2].min(axis=1))]
 
+    def extended(self, items: Sequence[Item], triples: Sequence[Triple]) -> Self:
+        """A catalogue with more items at the end, and with more edges from items to entities."""
+        return type(self)((*self.items, *items), self.graph.extended(len(items), triples), self.columns)
 
-def catalogue_from_json(stored: dict[str, Any]) -> tuple[Catalogue, Graph]:
-    catalogue = tuple(Item(id_, title, tuple(aliases), text) for id_, title, aliases, text in stored["items"])
-    edges = np.array(stored["edges"], dtype=np.int64).reshape(-1, 3)
-    return catalogue, Graph(len(catalogue), tuple(stored["entities"]), tuple(stored["relations"]), edges)
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "items": [[item.id, item.title, item.aliases, item.description] for item in self.items],
+            "columns": {name: kind.name for name, kind in self.columns.items()},
+            "entities": self.graph.entities,
+            "relations": self.graph.relations,
+            "edges": self.graph.edges.ravel().tolist(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        items = tuple(Item(id_, title, tuple(aliases), text) for id_, title, aliases, text in stored["items"])
+        edges = np.array(stored["edges"], dtype=np.int64).reshape(-1, 3)
+        graph = Graph(len(items), tuple(stored["entities"]), tuple(stored["relations"]), edges)
+        return cls(items, graph, {name: Column[kind] for name, kind in stored["columns"].items()})

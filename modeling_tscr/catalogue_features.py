@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from enum import IntEnum
 from itertools import pairwise
 
 import numpy as np
 
-from .catalogue import Catalogue, Graph
-from .modeling_evidence import SCALE, Evidence
-from .modeling_sparse import Cells, incidence, rarity_weighted, row_products, strongest, summed, unit_rows
+from .catalogue import Catalogue
+from .catalogue_sparse import Cells, incidence, rarity_weighted, row_products, strongest, summed, unit_rows
 from .parsing_words import UNSPACED, phrase_of, split_qualifier
 
 _FACTS_IN_TEXT = 10
@@ -18,6 +18,18 @@ _LEAST_ITEMS_PER_ENTITY = 3
 _GRAPH_WEIGHT = 2.0
 _SIMILAR = 32
 _HUB = 100
+# Brings a chance or a cosine to about the size of a log lift.
+SCALE = 3.0
+
+
+class Evidence(IntEnum):
+    """The kinds of evidence. Evidence is a stored number that ties something in a chat to an item."""
+
+    LIFT = 0  # how much likelier the item is in a dialogue that has the node
+    CHANCE = 1  # how likely it is there
+    GRAPH = 2  # an edge between them, or neighbours that they share
+    TITLE = 3  # words that their titles share
+    WORD = 4  # the node is a word, which the item's title or description has
 
 
 def catalogue_words(catalogue: Catalogue) -> list[str]:
@@ -27,15 +39,15 @@ def catalogue_words(catalogue: Catalogue) -> list[str]:
     return [word for word, count in counts.items() if count >= _LEAST_ITEMS_PER_WORD]
 
 
-def shared_entities(graph: Graph) -> np.ndarray:
+def shared_entities(catalogue: Catalogue) -> np.ndarray:
     """The entity nodes that get an embedding."""
-    sizes = np.bincount(_neighbours(graph).columns, minlength=graph.num_nodes)
-    return graph.num_items + np.flatnonzero(sizes[graph.num_items :] >= _LEAST_ITEMS_PER_ENTITY)
+    nodes = np.flatnonzero(np.bincount(_neighbours(catalogue).columns) >= _LEAST_ITEMS_PER_ENTITY)
+    return nodes[~catalogue.is_item(nodes)]
 
 
-def item_features(catalogue: Catalogue, graph: Graph, words: Mapping[str, int], entities: np.ndarray) -> Cells:
+def item_features(catalogue: Catalogue, words: Mapping[str, int], entities: np.ndarray) -> Cells:
     """The `(items, words + entities)` weights that make item vectors."""
-    links = _neighbours(graph)
+    links = _neighbours(catalogue)
     links = links.where(np.isin(links.columns, entities))
     return summed(
         unit_rows(_bags(title_words(catalogue), words)),
@@ -44,9 +56,9 @@ def item_features(catalogue: Catalogue, graph: Graph, words: Mapping[str, int], 
     )
 
 
-def catalogue_evidence(catalogue: Catalogue, graph: Graph) -> dict[Evidence, Cells]:
+def catalogue_evidence(catalogue: Catalogue) -> dict[Evidence, Cells]:
     """`(nodes, items)`: an entity's own items, and each item's nearest by shared neighbours and by title words."""
-    links, titles = _neighbours(graph), title_words(catalogue)
+    links, titles = _neighbours(catalogue), title_words(catalogue)
     in_titles = sorted({word for title in titles for word in title if word[0] != "("})
     # An edge counts 1 for an entity with a single item, and slowly less for a busier one.
     named = links.times(SCALE / np.log2(7 + links.column_sizes())).transposed()
@@ -67,10 +79,10 @@ def _similar_items(features: Cells, count: int) -> Cells:
     return strongest(row_products(rarity_weighted(features, count).where(features.column_sizes() <= _HUB)), _SIMILAR)
 
 
-def _neighbours(graph: Graph) -> Cells:
+def _neighbours(catalogue: Catalogue) -> Cells:
     """`(items, nodes)`: 1 where an edge joins the two, in either direction."""
-    ends = graph.both_ways()
-    return incidence(ends[ends[:, 0] < graph.num_items])
+    ends = catalogue.graph.both_ways()
+    return incidence(ends[catalogue.is_item(ends[:, 0])])
 
 
 def title_words(catalogue: Catalogue) -> list[list[str]]:
@@ -99,15 +111,14 @@ def _bags(texts: list[list[str]], index: Mapping[str, int]) -> Cells:
     return incidence((row, index[word]) for row, words in enumerate(texts) for word in words if word in index)
 
 
-def item_texts(catalogue: Catalogue, graph: Graph) -> list[str]:
+def item_texts(catalogue: Catalogue) -> list[str]:
     """A passage about each item for a sentence encoder: title, best-known facts, description."""
-    facts = graph.item_facts()
-    facts = facts[(facts[:, 0] < graph.num_items) & (facts[:, 2] >= graph.num_items)]
+    facts = catalogue.facts[~catalogue.is_item(catalogue.facts[:, 2])]
     # The commonest relations say the most, and within one the commonest values are the best known.
     per_relation, per_entity = np.bincount(facts[:, 1]), np.bincount(facts[:, 2])
     names: dict[int, list[str]] = defaultdict(list)
     for item, _, entity in facts[np.lexsort((-per_entity[facts[:, 2]], -per_relation[facts[:, 1]]))].tolist():
-        names[item].append(graph.entities[entity - graph.num_items])
+        names[item].append(catalogue.names[entity])
     return [
         " ".join(
             [f"{item.title}.", item.description[:300], ", ".join(list(dict.fromkeys(names[node]))[:_FACTS_IN_TEXT])]

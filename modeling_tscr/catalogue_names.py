@@ -1,13 +1,15 @@
-"""The phrases that name items and entities, and how much each looks like a name."""
+"""The name resolver: it says which item or entity a name stands for, however the name is spelt."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
-from .catalogue import Catalogue, Graph
+from .catalogue import Catalogue
 from .catalogue_spellings import Form, Speller, written_and_joined
 from .parsing_lexicon import Lexicon
-from .parsing_words import CLAUSE_BREAK, UNSPACED, phrase_of, split_qualifier
+from .parsing_words import CLAUSE_BREAK, UNSPACED, name_key, phrase_of, split_qualifier, year_of
 
 # A surname alone means a person who has this many items, and twice as many as all others who have that word in a name.
 _LEAST_ITEMS_FOR_SURNAME = 3
@@ -52,26 +54,60 @@ class Name:
     punctuated: bool = False
 
 
-class Names(dict[str, Name]):
-    """Every phrase that the linker looks for.
+class NameResolver(dict[str, Name]):
+    """Every phrase that names something in a catalogue, with what it can mean.
+
+    The linker looks for these phrases in running text. `entity` and `titles` look up a whole name, such as a cell.
 
     Attributes:
         rarities: The words that are not rare.
+        years: The year in each item's title, or None.
     """
 
-    def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
-        self._articles = frozenset(lexicon.articles)
+    def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
+        self.catalogue, self.years = catalogue, [year_of(item.title) for item in catalogue]
+        self._articles, self._speller = frozenset(lexicon.articles), Speller(lexicon)
         self.rarities = dict.fromkeys(lexicon.ordinary, Rarity.ORDINARY)
         self.rarities |= dict.fromkeys(lexicon.everyday, Rarity.EVERYDAY)
         self.rarities |= dict.fromkeys(lexicon.pronouns, Rarity.PRONOUN)
-        people = self._add_entities(graph)
+        people = self._add_entities()
         self._add_synonyms(lexicon)
         # "Scary Movie" is an everyday phrase too, once "scary" is known as a genre.
         for phrase, name in self.items():
             if name.length == 1 and not name.proper:
                 self.rarities[phrase] = min(name.rarity, Rarity.EVERYDAY)
-        self._add_titles(catalogue, graph, lexicon)
+        self._add_titles(lexicon)
         self._add_surnames(people)
+
+    def entity(self, name: str) -> int | None:
+        """The entity with this name, else with the same letters or words, else the one that a synonym stands for."""
+        exact, by_letters, by_words = self._entities
+        node = exact.get(name) or by_letters.get(name_key(name)) or by_words.get(phrase_of(name))
+        if not node and (found := self.get(phrase_of(name))) and len(found.entities) == 1 and not found.surname:
+            return found.entities[0]
+        return node
+
+    def titles(self, title: str) -> Iterator[Name]:
+        """The phrases that spell this whole title."""
+        phrases = (phrase for phrase, form in self._speller.spellings(title) if form == Form.WHOLE)
+        return filter(None, map(self.get, phrases))
+
+    @cached_property
+    def duplicates(self) -> dict[int, list[int]]:
+        """For an entity, all whose names link to it, such as "Comedy" and "comedies" for "comedy"."""
+        found, catalogue = defaultdict(list), self.catalogue
+        for node in set(catalogue.facts[:, ::2].max(axis=1).tolist()):
+            if not catalogue.is_item(node) and (name := self.get(phrase_of(split_qualifier(catalogue.names[node])[0]))):
+                for entity in name.entities:
+                    found[entity].append(node)
+        return found
+
+    @cached_property
+    def _entities(self) -> list[dict[str, int]]:
+        """Where several entities share a key, the one with the most neighbours has it."""
+        graph, names = self.catalogue.graph, self.catalogue.names
+        nodes = sorted(range(graph.num_items, graph.num_nodes), key=lambda node: len(graph.neighbours(node)))
+        return [{key: node for node in nodes if (key := fold(names[node]))} for fold in (str, name_key, phrase_of)]
 
     def rarity(self, word: str) -> Rarity:
         if UNSPACED.match(word):
@@ -87,16 +123,16 @@ class Names(dict[str, Name]):
         name.punctuated |= bool(CLAUSE_BREAK.search(spelling))
         return name
 
-    def _add_entities(self, graph: Graph) -> dict[str, int]:
+    def _add_entities(self) -> dict[str, int]:
         """Name the entities next to an item. A shared name goes to the entity with the most items.
 
         Returns:
             The phrases that look like people's names, with their numbers of items.
         """
-        facts = graph.item_facts()
+        catalogue, facts = self.catalogue, self.catalogue.facts
         links = Counter(zip(facts[:, ::2].max(axis=1).tolist(), facts[:, 1].tolist(), strict=True))
-        links = Counter({key: count for key, count in links.items() if key[0] >= graph.num_items})
-        spellings = {node: split_qualifier(graph.entities[node - graph.num_items])[0] for node, _ in links}
+        links = Counter({key: count for key, count in links.items() if not catalogue.is_item(key[0])})
+        spellings = {node: split_qualifier(catalogue.names[node])[0] for node, _ in links}
         # Where most values of a relation are full names, a one-word value (Common, Sting) is a proper name as well.
         long_minus_short: Counter[int] = Counter()
         for (node, relation), count in links.items():
@@ -122,12 +158,11 @@ class Names(dict[str, Name]):
                     name = self._enter(phrase, synonym)
                     name.entities, name.proper = entities, False
 
-    def _add_titles(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
-        speller = Speller(lexicon)
+    def _add_titles(self, lexicon: Lexicon) -> None:
         candidates: dict[str, set[tuple[Form, int, int]]] = defaultdict(set)
-        for node, item in enumerate(catalogue):
+        for node, item in enumerate(self.catalogue):
             for title in (item.title, *item.aliases):
-                for phrase, form in speller.spellings(title):
+                for phrase, form in self._speller.spellings(title):
                     # A word that is typed for another is often typed short, with a stop: "Dr. Strange".
                     self._enter(phrase, title).punctuated |= form == Form.RESPELT
                     candidates[phrase].add((form, -lexicon.popularity.get(item.id, 0), node))
@@ -136,7 +171,7 @@ class Names(dict[str, Name]):
             name.items, name.form = tuple(dict.fromkeys(node for _, _, node in ranked)), ranked[0][0]
             name.equals = sum(form == name.form for form, _, _ in ranked)
             if name.entities and name.form == Form.WHOLE and phrase not in lexicon.synonyms:
-                obscure = len(graph.neighbours(name.entities[0])) <= _MOST_ITEMS_BEHIND_TITLE
+                obscure = len(self.catalogue.graph.neighbours(name.entities[0])) <= _MOST_ITEMS_BEHIND_TITLE
                 name.entities = () if obscure and (name.proper or name.length > 1) else name.entities
 
     def _add_surnames(self, people: dict[str, int]) -> None:

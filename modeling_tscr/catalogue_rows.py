@@ -1,13 +1,13 @@
 """Turns rows like those of `items.csv` into items and graph edges."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .catalogue import Item, Triple
+from .catalogue import Catalogue, Item
 from .catalogue_columns import YES, Column, column_kind, is_link, is_placeholder
+from .catalogue_graph import Triple
 
 FEATURE = "feature"
 
@@ -24,22 +24,16 @@ def column_name(cell: str) -> str:
     return "_".join(cell.casefold().split())
 
 
-def name_key(name: str) -> str:
-    """The same for names that differ only in letter case or Unicode form."""
-    return unicodedata.normalize("NFKC", name).casefold()
-
-
 def read_items(
     rows: Iterable[tuple[int, Mapping[Any, Any]]],
     fault: Callable[[int, str], Exception],
-    first_node: int = 0,
-    relations: Container[str] = (),
+    known: Catalogue | None = None,
 ) -> ItemRows:
     """Read numbered rows. Attributes give edges, a "yes" gives its column as a feature, and prose is description.
 
     Args:
         fault: Makes the error for a row's number and problem.
-        relations: Columns that are known to hold attributes.
+        known: The catalogue that the rows are added to. Its columns keep their types.
     """
     items: list[Item] = []
     others: dict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -57,11 +51,12 @@ def read_items(
             others[column] += [(len(items), value) for value in cell_values(cell) if not is_placeholder(value)]
         items.append(Item(id_, title, aliases, description))
 
-    read = ItemRows(items, [], {})
+    read, first_node = ItemRows(items, [], {}), len(known or ())
+    kinds = dict.fromkeys(map(column_name, known.graph.relations if known else ()), Column.ATTRIBUTES)
+    kinds |= known.columns if known else {}
     prose: dict[int, list[str]] = defaultdict(list)
     for column, found in filter(lambda pair: pair[1], others.items()):
-        kind = Column.ATTRIBUTES if column in relations else column_kind(column, [value for _, value in found])
-        read.columns[column] = kind
+        kind = read.columns[column] = kinds.get(column) or column_kind(column, [value for _, value in found])
         for item, value in found:
             if kind == Column.ATTRIBUTES and not is_link(value):
                 read.triples.append((first_node + item, column, value))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 from typing import Any
 
+from .migrations import RETIRED_MODULES
+
 CONFIG = "config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 RUN = "run.json"
@@ -22,9 +24,9 @@ def outdated(old: Set[str], new: Set[str]) -> set[str]:
     gone = set(filter(_WEIGHTS.fullmatch, old)) if has_weights else set()
     if has_tokenizer and TOKENIZER_CONFIG in old:
         gone.add("words.json")
-    # The code of TSCRKG+ includes that of the paper's model, so only it can leave modules behind.
-    if has_weights and has_tokenizer and "modeling_plus.py" in old - new:
+    if has_weights and has_tokenizer and "configuration_tscr.py" in old:
         gone |= {file.name for file in Path(__file__).parent.glob("[!_]*.py")}
+        gone |= {f"{name}.py" for name in RETIRED_MODULES if "checkpoint_files.py" not in old}
     return (gone & old) - new
 
 
@@ -33,6 +35,11 @@ def read_json(file: Path) -> Any:
         return json.loads(file.read_bytes())
     except ValueError as error:
         raise ValueError(f"{file} is damaged ({error}). Copy the checkpoint again.") from None
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    """The record of the training run. It is empty where a checkpoint has none, as after `save_pretrained`."""
+    return read_json(folder / RUN) if (folder / RUN).is_file() else {}
 
 
 def record_checksums(record: Path, files: Iterable[Path]) -> None:

@@ -20,9 +20,10 @@ class TSCRPlusConfig(TSCRConfig):
         id_dropout: The chance, in training, that an item's vector does without its id's embedding.
         word_dropout: The chance, in training, that a word is left out.
         read_words: Messages and mentions carry their words' embeddings.
-        blend: The model ends in a fitted `Reranker`.
+        blend: Whether the model ends in a fitted `Reranker`.
         repeat_gate: Decide apart whether to return to a mentioned item.
         sentence_encoder: The config of the sentence encoder, if there is one.
+        sentence_pooling: How it makes one vector of a text's tokens, by the name that Sentence Transformers uses.
         text_size: Its vectors are reduced to this many dimensions.
     """
 
@@ -39,4 +40,5 @@ class TSCRPlusConfig(TSCRConfig):
     repeat_gate: bool = True
     blend: bool = False
     sentence_encoder: dict[str, Any] | None = None
+    sentence_pooling: str = "mean"
     text_size: int = 0

@@ -6,14 +6,13 @@ from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
 from .checkpoint_files import CHECKSUMS
-from .checkpoint_privacy import PRIVATE, UNPROTECTED
+from .checkpoint_privacy import PRIVATE
+from .migrations import FORMAT_VERSION, upgrade_config
 
 if TYPE_CHECKING:
     # Transformers copies every file that an import line names, so this makes the pipeline travel with each save.
     from .pipeline_tscr import RecommendationPipeline  # noqa: F401
 
-FORMAT_VERSION = 4
-FIRST_WITH_PRIVACY_RULE = 4
 TASK = "conversational-recommendation"
 
 
@@ -27,7 +26,7 @@ class TSCRConfig(PreTrainedConfig):
         read_items, read_entities: Whether `TSCRModel` takes in the items of a chat, and its other entities.
         vocabulary_hash: That of the tokenizer which belongs with these weights.
         lexicon_label: Names the lexicon that the run learnt. The tokenizer carries the same label.
-        data_privacy: One of the levels in `data_privacy.py`, which decides how the checkpoint may be published.
+        data_privacy: One of the levels in `checkpoint_privacy.py`, which decides how the checkpoint may be published.
         trained_on: Content hashes of the splits that the weights were fitted on.
     """
 
@@ -52,14 +51,7 @@ class TSCRConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format version {self.format_version}, and this code reads up to "
-                f"{FORMAT_VERSION}. Upgrade the tscr package."
-            )
-        if self.format_version < FIRST_WITH_PRIVACY_RULE:
-            self.data_privacy = UNPROTECTED  # until the model has seen the record of the run
-        self.format_version = FORMAT_VERSION  # whatever was read, this is what a save writes
+        upgrade_config(self)
         kwargs.pop(CHECKSUMS, None)  # they describe the files, and each save writes its own
         if self.hidden_size % self.num_attention_heads:
             raise ValueError(f"{self.num_attention_heads} heads do not divide a hidden size of {self.hidden_size}.")

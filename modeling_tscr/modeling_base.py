@@ -1,27 +1,38 @@
-"""What the models have in common: their base class, their output, and how they score a catalogue."""
+"""What the models have in common: their output, and a base class that loads, saves and resizes them."""
 
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
-from torch.nn import functional as F
 from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput, cached_file
 
-from .checkpoint_files import CHECKSUMS, CONFIG, RUN, TOKENIZER_CONFIG, check_checksum, read_json, record_checksums
-from .checkpoint_privacy import PRIVATE, privacy_before_rule, strictest
+from .checkpoint_files import (
+    CHECKSUMS,
+    CONFIG,
+    RUN,
+    TOKENIZER_CONFIG,
+    check_checksum,
+    read_json,
+    read_run,
+    record_checksums,
+)
+from .checkpoint_privacy import PRIVATE, strictest
 from .checkpoint_saving import Saving
-from .configuration_tscr import FIRST_WITH_PRIVACY_RULE, TSCRConfig
+from .configuration_tscr import TSCRConfig
+from .migrations import ADDED_WEIGHTS, upgrade_model
+from .tokenization_tscr import TSCRTokenizer
 
-# Rounding up the number of scored rows keeps the shapes few, so that a CPU reuses its bfloat16 kernels.
-_ROW_MULTIPLE = 32
+UNMATCHED = -1
+"""Stands for a node or word that another checkpoint does not have."""
 _WHERE = ("cache_dir", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
@@ -31,22 +42,42 @@ class TSCROutput(ModelOutput):
 
     Attributes:
         loss: The training loss, when labels are given.
-        logits: `(batch, items)` in the order of `tokenizer.item_ids`. With labels, a row for each mask,
-            or none in training mode.
+        logits: `(batch, items)` in the order of `tokenizer.item_ids`.
+        hidden_states: `(batch, length, hidden)` for the embeddings and for each layer's output, if asked for.
+        attentions: `(batch, heads, length, length)` for each layer, if asked for.
     """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+
+
+class ItemSample(NamedTuple):
+    """The items that a sampled softmax scores, in order, and what is added to each one's logit to correct for that."""
+
+    columns: Tensor
+    offsets: Tensor
 
 
 class TSCRPreTrainedModel(Saving, PreTrainedModel):
-    """Loading and saving, with the code that a checkpoint needs."""
+    """The base class of every model.
+
+    A model's `forward` takes the tokenizer's output and these optional arguments:
+        labels: `(batch,)` the item that comes next in each chat, or -100. The output then has a loss.
+        allowed: `(batch, items)`, true for the items that may be recommended. A reranker takes its candidates from
+            those. The other items keep their logits.
+        item_states: What `encode_items` gave. Passing it saves most of the time of a small batch.
+
+    Attributes:
+        revision: Counts the times that training has begun, after which any kept `item_states` are out of date.
+    """
 
     config: TSCRConfig
     base_model_prefix = "tscr"
     _auto_class: Any = "AutoModel"
-    # Formats 1 and 2 have no `vocabulary`, and format 1 no `trust`. Their starting values change nothing.
-    _keys_to_ignore_on_load_missing = ["^vocabulary$", r"networks\.\d+\.trust"]  # noqa: RUF012
+    _keys_to_ignore_on_load_missing = ADDED_WEIGHTS
+    revision = 0
     vocabulary: Tensor
 
     def __init__(self, config: TSCRConfig) -> None:
@@ -58,10 +89,40 @@ class TSCRPreTrainedModel(Saving, PreTrainedModel):
         if module is self:
             init.copy_(self.vocabulary, _stamp(self.config))
 
-    def set_vocabulary(self, vocabulary_hash: str) -> None:
-        """Record, in the config and among the weights, which tokenizer belongs with them."""
-        self.config.vocabulary_hash = vocabulary_hash
+    def encode_items(self) -> Any:
+        """All that the model works out about the items, whatever the chat."""
+
+    @torch.no_grad()
+    def resize_catalogue(self, tokenizer: TSCRTokenizer) -> None:
+        """Make room for the catalogue of `tokenizer`, which is this model's own with items and entities added."""
+        new_ids = np.arange(self.config.vocab_size)
+        new_ids[self.config.num_items :] += len(tokenizer.catalogue) - self.config.num_items
+        new_ids[-2:] = tokenizer.pad_token_id, tokenizer.mask_token_id
+        self._resize(tokenizer, new_ids)
+        self.config.update(tokenizer.config_entries)
         self.vocabulary = _stamp(self.config).to(self.vocabulary.device)
+
+    def _resize(self, tokenizer: Any, new_ids: np.ndarray) -> None:
+        """`new_ids` gives the new id of each old token. The config still has the old sizes."""
+        raise ValueError(f"Items cannot be added to a {self.config.model_type} model. Train it again.")
+
+    def _wanted(self, hidden_states: bool | None, attentions: bool | None) -> tuple[bool, bool]:
+        """Whether to return the hidden states, and whether the attentions."""
+        config = self.config
+        return (
+            bool(config.output_hidden_states if hidden_states is None else hidden_states),
+            bool(config.output_attentions if attentions is None else attentions),
+        )
+
+    def _output(self, logits: Tensor | None, loss: Tensor | None, traces: Any, wanted: tuple[bool, bool]) -> TSCROutput:
+        """Several networks' hidden states are joined along their width, and their attentions along their heads."""
+        hidden_states, attentions = (
+            tuple(torch.cat(x, dim) for x in zip(*(trace[part] for trace in traces), strict=True))
+            if wanted[part]
+            else None
+            for part, dim in enumerate((2, 1))
+        )
+        return TSCROutput(loss, logits, hidden_states, attentions)
 
     @property
     def data_privacy(self) -> str:
@@ -70,7 +131,7 @@ class TSCRPreTrainedModel(Saving, PreTrainedModel):
     def train(self, mode: bool = True) -> Self:
         """A public model that is trained further may learn anything, so it counts as private from then on."""
         if mode:
-            self.config.data_privacy = strictest(self.data_privacy, PRIVATE)
+            self.config.data_privacy, self.revision = strictest(self.data_privacy, PRIVATE), self.revision + 1
         return super().train(mode)
 
     def save_pretrained(self, save_directory: Any, is_main_process: bool = True, *args: Any, **kwargs: Any) -> None:
@@ -102,13 +163,7 @@ class TSCRPreTrainedModel(Saving, PreTrainedModel):
         except SafetensorError as error:
             raise ValueError(f"{source}: model.safetensors is damaged ({error}). Copy the checkpoint again.") from None
         model = loaded[0] if isinstance(loaded, tuple) else loaded
-        if stored.get("format_version", FIRST_WITH_PRIVACY_RULE) < FIRST_WITH_PRIVACY_RULE:
-            model.config.data_privacy = privacy_before_rule(read_json(file) if (file := find(RUN)) else {})
-        if CHECKSUMS not in stored and not _is_plausible(model):
-            raise ValueError(
-                f"{source}: model.safetensors is damaged, since its weights are all zero or some are not numbers. "
-                "Copy the checkpoint again."
-            )
+        upgrade_model(model, stored, read_run(file.parent) if CHECKSUMS not in stored and (file := find(RUN)) else {})
         if not model.vocabulary.is_meta and not torch.equal(model.vocabulary.cpu(), _stamp(model.config)):
             raise ValueError(
                 f"{model.config.name_or_path}: the weights and the tokenizer do not belong together, since "
@@ -132,17 +187,25 @@ def _find(source: Any, where: dict[str, Any], name: str) -> Path | None:
         return None
 
 
-def _is_plausible(model: nn.Module) -> bool:
-    weights = list(model.parameters())
-    return any(weight.is_meta for weight in weights) or (
-        any(weight.any() for weight in weights) and all(weight.isfinite().all() for weight in weights)
-    )
-
-
 def _stamp(config: TSCRConfig) -> Tensor:
     return torch.tensor([zlib.crc32(config.vocabulary_hash.encode())], device="cpu")
 
 
-def with_spare_rows(rows: Tensor) -> Tensor:
-    """`(rows, width)` with rows of zeros added, for scoring in training."""
-    return F.pad(rows, (0, 0, 0, -len(rows) % _ROW_MULTIPLE))
+@torch.no_grad()
+def copy_rows(new: Tensor, old: Tensor, sources: np.ndarray) -> None:
+    """Give each row of `new` its row of `old`, where `sources` has one."""
+    rows = np.flatnonzero(sources != UNMATCHED)
+    new[torch.from_numpy(rows)] = old[torch.from_numpy(sources[rows])].to(new)
+
+
+@torch.no_grad()
+def copy_layers(new: nn.Module, old: nn.Module, by_vocabulary: tuple[str, ...]) -> None:
+    """Copy the parameters that both have, except those whose rows belong to a vocabulary."""
+    known = dict(old.named_parameters())
+    for name, weight in new.named_parameters():
+        if name in known and name not in by_vocabulary:
+            weight.copy_(known[name])
+
+
+def appended(old: Tensor, added: np.ndarray | Tensor) -> Tensor:
+    return torch.cat([old, torch.as_tensor(added).to(old)])

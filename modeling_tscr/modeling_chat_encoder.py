@@ -1,4 +1,4 @@
-"""Reads a batch of chats: a state for each query, and what it makes of every earlier message and mention."""
+"""Encodes a batch of chats: a state for each query, and a weight for each earlier message and mention."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from .configuration_plus import TSCRPlusConfig
 from .modeling_batch import DISTANCES, TYPES, ChatBatch, relations
-from .modeling_layers import Dropout, EncoderLayer
+from .modeling_layers import Dropout, Encoder, Trace
 from .tokenization_plus import Kind
 
 NEVER = -1e4
@@ -24,12 +24,12 @@ class Encoded:
     Attributes:
         states: `(queries, hidden)`.
         shares: `(pairs, 1)` how much a query attends to a source.
-        verdicts: `(pairs, outputs)` free for the model to use.
+        gates: `(pairs, outputs)` further numbers that the network uses to weigh a source.
     """
 
     states: Tensor
     shares: Tensor
-    verdicts: Tensor
+    gates: Tensor
 
 
 class ChatEncoder(nn.Module):
@@ -43,27 +43,19 @@ class ChatEncoder(nn.Module):
         self.input_norm = nn.LayerNorm(size)
         self.dropout = Dropout(config.dropout)
         self.attention_bias = nn.Embedding(config.num_attention_heads, DISTANCES * TYPES)
-        self.layers = nn.ModuleList(
-            EncoderLayer(size, config.num_attention_heads, config.intermediate_size, config.dropout)
-            for _ in range(config.num_hidden_layers)
-        )
+        self.layers = Encoder(config)
         self.pair_query = nn.Linear(size, _PAIR_SIZE)
         self.pair_source = nn.Linear(size, _PAIR_SIZE)
         self.pair_distance = nn.Embedding(DISTANCES * TYPES, _PAIR_SIZE)
         self.pair_output = nn.Linear(_PAIR_SIZE, 1 + outputs)
 
-    def forward(self, content: Tensor, batch: ChatBatch) -> Encoded:
+    def forward(self, content: Tensor, batch: ChatBatch, trace: Trace | None) -> Encoded:
         """Encode `(tokens, hidden)` vectors of what each token says."""
         packing = batch.packing
         hidden = content + self.types(batch.types) + self.turns(batch.messages.clamp(max=DISTANCES - 1))
         hidden = self.dropout(self.input_norm(hidden))
-        masks = list(
-            map(self._mask, packing.masks, packing.groups(batch.messages), packing.groups(batch.types), strict=True)
-        )
-        *earlier, last = self.layers
-        for layer in earlier:
-            hidden = layer(hidden, packing, masks)
-        states = last(hidden, packing, masks, batch.queries)
+        groups = zip(packing.masks, packing.groups(batch.messages), packing.groups(batch.types), strict=True)
+        states, hidden = self.layers(hidden, packing, [self._mask(*group) for group in groups], batch.queries, trace)
 
         pairs = self.pair_query(states).index_select(0, batch.pair_query) + batch.of_sources(self.pair_source(hidden))
         pairs = pairs + self.pair_distance(batch.pair_relations)
@@ -72,7 +64,7 @@ class ChatEncoder(nn.Module):
         # Messages share among themselves and mentions among themselves. The root lets many count for more than one.
         weights = outputs[:, :1].clamp(-10, 10).exp()
         group = batch.pair_groups
-        totals = weights.new_ones(2 * len(states), 1).index_add_(0, group, weights)
+        totals = weights.new_ones(2 * states.shape[0], 1).index_add_(0, group, weights)
         return Encoded(self.dropout(states), weights * totals.rsqrt().index_select(0, group), outputs[:, 1:])
 
     def _mask(self, filled: Tensor, messages: Tensor, types: Tensor) -> Tensor:

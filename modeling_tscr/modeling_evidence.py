@@ -1,32 +1,22 @@
-"""Sparse neighbour evidence: for each node, the few items that it speaks for."""
+"""The evidence table. For each node and word, it lists the few items that become likelier when a chat has it."""
 
 import math
-from collections.abc import Iterable, Sequence
-from enum import IntEnum
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .modeling_devices import moved, on_host
+from .catalogue import Catalogue
+from .catalogue_features import Evidence, catalogue_evidence, word_matches
+from .catalogue_sparse import Cells
+from .modeling_indices import moved, spans
 
 # The figures that describe an item's popularity. The first is the log of how often assistants offer it.
 POPULARITY_FIGURES = 6
 # Those of an item that no dialogue names: two log counts, three trends, and that it is unseen.
 UNSEEN = (math.log(0.5), math.log(0.5), 0.0, 0.0, 0.0, 1.0)
-# Brings a chance or a cosine to about the size of a log lift.
-SCALE = 3.0
-
-
-class Evidence(IntEnum):
-    """How a mentioned node can be tied to an item."""
-
-    LIFT = 0  # how much likelier the item is in a dialogue that has the node
-    CHANCE = 1  # how likely it is there
-    GRAPH = 2  # an edge between them, or neighbours that they share
-    TITLE = 3  # words that their titles share
-    WORD = 4  # the node is a word, which the item's title or description has
 
 
 class Entries(NamedTuple):
@@ -36,15 +26,6 @@ class Entries(NamedTuple):
     items: Tensor
     kinds: Tensor
     strengths: Tensor
-
-
-def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Ranges laid end to end.
-
-    >>> ranges(np.array([5, 0, 2]), np.array([2, 0, 1]))
-    array([5, 6, 2])
-    """
-    return np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
 
 
 class EvidenceTable(nn.Module):
@@ -71,8 +52,8 @@ class EvidenceTable(nn.Module):
         self.register_buffer("kinds", torch.zeros(num_entries, dtype=torch.uint8))
         self.register_buffer("strengths", torch.zeros(num_entries))
         self.register_buffer("popularity", torch.zeros(folds, num_items, POPULARITY_FIGURES))
-        # Training keeps a copy, so that the size of a lookup is known without asking the device.
-        self._host_starts: np.ndarray | None = None
+        # Training keeps a copy on the CPU, so that the size of a lookup is known without asking the device.
+        self._host_starts: Tensor | None = None
 
     @classmethod
     def from_folds(
@@ -95,20 +76,42 @@ class EvidenceTable(nn.Module):
             torch.from_numpy(np.concatenate(x)) for x in zip(*entries, strict=True)
         )
         table.starts, table.popularity = torch.from_numpy(np.stack(starts)), torch.from_numpy(popularity).float()
-        table._host_starts = table.starts.numpy()
+        table._host_starts = table.starts
         return table
 
-    def lookup(self, folds: np.ndarray, nodes: np.ndarray) -> Entries:
-        starts = on_host(self.starts) if self._host_starts is None else self._host_starts
+    def lookup(self, folds: Tensor, nodes: Tensor) -> Entries:
+        starts = self.starts if self._host_starts is None else self._host_starts
+        folds, nodes = moved(folds, starts.device), moved(nodes, starts.device)
         first = starts[folds, nodes]
-        counts = starts[folds, nodes + 1] - first
-        device, total = self.items.device, int(counts.sum())
-        owners = torch.repeat_interleave(moved(counts, device), output_size=total)
-        entries = moved(first - counts.cumsum() + counts, device).index_select(0, owners)
-        entries += torch.arange(total, device=device)
+        owners, entries = spans(first, starts[folds, nodes + 1] - first, self.items.device)
         return Entries(owners, *(x.index_select(0, entries) for x in (self.items, self.kinds, self.strengths)))
+
+    def by_kind(self) -> dict[Evidence, Cells]:
+        """The `(nodes, items)` matrices of fold 0."""
+        nodes = torch.arange(self.starts.shape[1] - 1)
+        rows, items, kinds, strengths = (x.cpu() for x in self.lookup(torch.zeros_like(nodes), nodes))
+        cells = Cells(rows.numpy(), items.numpy(), strengths.float().numpy())
+        return {kind: cells.where(kinds.numpy() == kind) for kind in Evidence}
 
     def keep_first_fold(self) -> None:
         size, self._host_starts = int(self.starts[0, -1]), None
         self.starts, self.popularity = self.starts[:1].clone(), self.popularity[:1].clone()
         self.items, self.kinds, self.strengths = (x[:size].clone() for x in (self.items, self.kinds, self.strengths))
+
+    def resized(self, catalogue: Catalogue, words: Mapping[str, int], new_ids: np.ndarray) -> Self:
+        """The table for a larger catalogue. The old items keep their evidence, and so their answers."""
+        count, first_word = self.popularity.shape[1], catalogue.graph.num_nodes + 2
+        new_rows = np.concatenate([new_ids, first_word + np.arange(len(words))])
+        old = {kind: cells._replace(rows=new_rows[cells.rows]) for kind, cells in self.by_kind().items()}
+        parts = list(old.items())
+        for kind, cells in catalogue_evidence(catalogue).items():
+            is_new = (cells.columns >= count) | ((cells.rows >= count) & catalogue.is_item(cells.rows))
+            parts.append((kind, cells.where(is_new & bool(len(old[Evidence.GRAPH].rows)))))
+        # A word speaks for a new item as it does for the old ones. How common it is in chats is not on record.
+        telling = np.full(first_word + len(words), np.inf)
+        np.minimum.at(telling, old[Evidence.WORD].rows, old[Evidence.WORD].values)
+        matches = word_matches(catalogue, words, first_word)
+        matches = matches.where((matches.columns >= count) & np.isfinite(telling[matches.rows]))
+        parts.append((Evidence.WORD, matches.times(telling[matches.rows])))
+        popularity = np.concatenate([self.popularity[0].float().cpu(), np.tile(UNSEEN, (len(catalogue) - count, 1))])
+        return self.from_folds([parts], len(telling), popularity[None]).to(self.strengths)

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .catalogue_sparse import Cells
 from .configuration_plus import TSCRPlusConfig
-from .modeling_devices import moved, on_host
-from .modeling_evidence import ranges
+from .modeling_base import appended
+from .modeling_indices import moved, spans
 
 Bags = tuple[Tensor, Tensor, Tensor]
 """A sparse matrix as `embedding_bag` takes it: columns, where each row starts, and weights."""
@@ -54,17 +55,28 @@ class ItemVectors(nn.Module):
         self.register_buffer("starts", torch.zeros(config.num_items, dtype=torch.int64))
         self.register_buffer("weights", torch.zeros(config.num_features))
         self.register_buffer("text", torch.zeros(config.num_items, config.text_size))
+        # Training works these out from the buffers when it first needs them.
         self._transposed: Bags | None = None
-        self._bounds: np.ndarray | None = None
+        self._bounds: Tensor | None = None
 
-    def forward(self, embeddings: Tensor, columns: np.ndarray | None = None) -> tuple[Tensor, Tensor]:
+    def describe(self, first: int, features: Cells, text: Tensor) -> None:
+        """Set the features and the text of the items from `first` on. An item that is new starts with no id vector."""
+        kept, total = len(self.features) if first else 0, first + len(text)
+        self.features = appended(self.features[:kept], features.columns)
+        self.weights = appended(self.weights[:kept], features.values)
+        self.starts = appended(self.starts[:first], kept + np.searchsorted(features.rows, np.arange(first, total)))
+        self.text, self._transposed, self._bounds = appended(self.text[:first], text), None, None
+        ids = self.id_embeddings.weight.detach()
+        self.id_embeddings = nn.Embedding.from_pretrained(F.pad(ids, (0, 0, 0, total - len(ids))), freeze=False)
+
+    def forward(self, embeddings: Tensor, columns: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The vectors and the `text` of the items in `columns`, or of all."""
         bags, text = (self.features, self.starts, self.weights), self.text
         ids: Tensor = self.id_embeddings.weight
         if columns is not None:
             sampled = moved(columns, ids.device)
             vectors, ids, text = _sum(embeddings, self._bags_of(columns)), self.id_embeddings(sampled), text[sampled]
-        elif torch.is_grad_enabled():
+        elif self.training and not torch.compiler.is_compiling():
             vectors = _BagSum.apply(embeddings, bags, self._transpose(len(embeddings)))
         else:
             vectors = _sum(embeddings, bags)
@@ -72,23 +84,18 @@ class ItemVectors(nn.Module):
         vectors = torch.addcmul(vectors, keep, ids)
         return vectors if self.from_text is None else vectors + self.from_text(text), text
 
-    def forget(self) -> None:
-        """Drop what was worked out from the buffers, after a change to them."""
-        self._transposed, self._bounds = None, None
-
-    def _bags_of(self, items: np.ndarray) -> Bags:
+    def _bags_of(self, items: Tensor) -> Bags:
         if self._bounds is None:
-            self._bounds = np.append(on_host(self.starts), len(self.features))
-        sizes = self._bounds[items + 1] - self._bounds[items]
-        places, starts = (
-            moved(x, self.starts.device) for x in (ranges(self._bounds[items], sizes), sizes.cumsum() - sizes)
-        )
+            self._bounds = F.pad(self.starts.cpu(), (0, 1), value=len(self.features))
+        sizes, device = self._bounds[items + 1] - self._bounds[items], self.starts.device
+        places, starts = spans(self._bounds[items], sizes, device)[1], moved(sizes.cumsum(0) - sizes, device)
         return self.features.index_select(0, places), starts, self.weights.index_select(0, places)
 
     def _transpose(self, rows: int) -> Bags:
-        if self._transposed is None or self._transposed[0].device != self.features.device:
+        kept = self._transposed
+        if kept is None or (kept[2].device, kept[2].dtype) != (self.weights.device, self.weights.dtype):
             features, order = self.features.sort(stable=True)
             items = torch.searchsorted(self.starts, order, right=True) - 1
             starts = torch.searchsorted(features, torch.arange(rows, device=order.device))
-            self._transposed = (items, starts, self.weights[order])
-        return self._transposed
+            kept = self._transposed = (items, starts, self.weights[order])
+        return kept

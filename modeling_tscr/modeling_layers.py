@@ -1,69 +1,13 @@
-"""The Transformer blocks, which work on a batch's real tokens and leave its padding out."""
+"""The Transformer layers that the models share."""
 
-import numpy as np
+from typing import Any, NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .modeling_devices import moved
-
-
-class Packing:
-    """Lays the real tokens of a padded batch end to end.
-
-    Every step but attention treats tokens one by one, and runs on that `(tokens, hidden)` list.
-    Attention needs rectangles, so sequences of like length are grouped, and each group is padded
-    only to its own longest.
-
-    Attributes:
-        positions: `(tokens,)` how far each is from the end of its sequence.
-        last: `(batch,)` each sequence's final token.
-        masks: Each group's attention mask, which hides its padding.
-    """
-
-    def __init__(self, real: np.ndarray, device: torch.device) -> None:
-        lengths = real.sum(axis=1)
-        if not lengths.all():
-            raise ValueError("A row of the batch holds nothing but padding.")
-        ends = lengths.cumsum()
-        self.longest = int(lengths.max())
-
-        def on_device(array: np.ndarray) -> Tensor:
-            return moved(array, device)
-
-        self.positions = on_device(np.repeat(ends - 1, lengths) - np.arange(ends[-1]))
-        self.last = on_device(ends - 1)
-
-        size_classes = np.ceil(np.log2(np.maximum(lengths, 4)))
-        slots, filled = [], []
-        for size_class in np.unique(size_classes):
-            rows = size_classes == size_class
-            offsets = np.arange(lengths[rows].max())
-            filled.append(offsets < lengths[rows, None])
-            slots.append(((ends - lengths)[rows, None] + offsets * filled[-1]).ravel())
-        token_in_slot = np.concatenate(slots)
-        used = np.flatnonzero(np.concatenate([group.ravel() for group in filled]))
-        slot_of_token = np.empty_like(used)
-        slot_of_token[token_in_slot[used]] = used
-        self._token_in_slot, self._slot_of_token = on_device(token_in_slot), on_device(slot_of_token)
-        self._shapes = [group.shape for group in filled]
-        self.masks = [on_device(group)[:, None, None] for group in filled]
-
-    def groups(self, values: Tensor) -> list[Tensor]:
-        """`(tokens, ...)` as a `(sequences, length, ...)` block for each group."""
-        blocks = values.index_select(0, self._token_in_slot).split([rows * length for rows, length in self._shapes])
-        return [block.unflatten(0, shape) for block, shape in zip(blocks, self._shapes, strict=True)]
-
-    def attend(self, projected: Tensor, heads: int, masks: list[Tensor], wanted: Tensor | None) -> Tensor:
-        """Attention within each sequence: `(tokens, 3 * hidden)` in, `(tokens or wanted, hidden)` out."""
-        outputs = []
-        for block, mask in zip(self.groups(projected), masks, strict=True):
-            query, key, value = block.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-            attended = F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
-            outputs.append(attended.transpose(1, 2).flatten(2).flatten(0, 1))
-        return torch.cat(outputs).index_select(
-            0, self._slot_of_token if wanted is None else self._slot_of_token[wanted]
-        )
+from .configuration_tscr import TSCRConfig
+from .modeling_packing import Packing
 
 
 class Dropout(nn.Dropout):
@@ -93,8 +37,54 @@ class EncoderLayer(nn.Module):
 
     def forward(self, hidden: Tensor, packing: Packing, masks: list[Tensor], wanted: Tensor | None = None) -> Tensor:
         """`(tokens, hidden)` in and out. With `wanted`, only those tokens' outputs are computed."""
-        attended = packing.attend(self.query_key_value(hidden), self.heads, masks, wanted)
+        blocks = [
+            F.scaled_dot_product_attention(*self._split(block), attn_mask=mask).transpose(1, 2).flatten(2)
+            for block, mask in zip(packing.groups(self.query_key_value(hidden)), masks, strict=True)
+        ]
+        attended = packing.ungroup(blocks, wanted)
         if wanted is not None:
             hidden = hidden.index_select(0, wanted)
         hidden = self.attention_norm(hidden + self.dropout(self.attention_output(attended)))
         return self.output_norm(hidden + self.dropout(self.contract(F.gelu(self.expand(hidden)))))
+
+    def attention(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        """The `(batch, heads, length, length)` attention weights for `(batch, length, hidden)` states."""
+        query, key, _ = self._split(self.query_key_value(hidden))
+        identity = torch.eye(key.shape[2], dtype=key.dtype, device=key.device).expand(*key.shape[:2], -1, -1)
+        return F.scaled_dot_product_attention(query, key, identity, attn_mask=mask)
+
+    def _split(self, projected: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        return query, key, value
+
+
+class Trace(NamedTuple):
+    """Collects each layer's output and attention weights, in the shape of the padded batch."""
+
+    hidden_states: list[Tensor]
+    attentions: list[Tensor]
+
+
+class Encoder(nn.ModuleList):
+    """A stack of layers."""
+
+    def __init__(self, config: TSCRConfig) -> None:
+        sizes = (config.hidden_size, config.num_attention_heads, config.intermediate_size)
+        super().__init__(EncoderLayer(*sizes, config.dropout) for _ in range(config.num_hidden_layers))
+
+    def forward(
+        self, hidden: Tensor, packing: Packing, masks: list[Tensor], wanted: Tensor, trace: Trace | None
+    ) -> tuple[Tensor, Tensor]:
+        """The last layer's output for the `wanted` tokens, and its input for all. A `trace` needs a whole packing."""
+        layers: list[Any] = list(self)
+        *earlier, last = layers
+        inputs = [hidden]
+        for layer in earlier:
+            inputs.append(layer(inputs[-1], packing, masks))
+        if trace is None:
+            return last(inputs[-1], packing, masks, wanted), inputs[-1]
+        output = last(inputs[-1], packing, masks)
+        states = [packing.groups(each)[0] * packing.masks[0][:, 0, 0, :, None] for each in (*inputs, output)]
+        trace.hidden_states.extend(states)
+        trace.attentions.extend(x.attention(each, masks[0]) for x, each in zip(layers, states, strict=False))
+        return output.index_select(0, wanted), inputs[-1]

@@ -1,11 +1,20 @@
-"""The loss over a whole catalogue, which is most of the work of training."""
+"""The cross-entropy losses over a catalogue, which are most of the work of training."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
+
+from .tokenization_padding import IGNORED
 
 _CPU_ROWS = 128
+
+
+def next_item_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """The mean over the chats that have a label, or 0 if none has."""
+    labels = labels.to(logits.device)
+    return F.cross_entropy(logits.float(), labels, reduction="sum") / (labels != IGNORED).sum().clamp(min=1)
 
 
 def softmax_loss(hidden: Tensor, items: Tensor, bias: Tensor, targets: Tensor) -> Tensor:

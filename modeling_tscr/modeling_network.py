@@ -1,6 +1,6 @@
-"""The network of TSCRKG+: it reads a chat, and weighs its own scores together with the evidence."""
+"""The network of TSCRKG+. It encodes the items and a chat, and adds the weighted evidence to their similarity."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -8,25 +8,29 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import initialization as init
 
+from .catalogue_features import Evidence
+from .catalogue_sparse import Cells
 from .configuration_plus import TSCRPlusConfig
-from .modeling_base import with_spare_rows
+from .modeling_base import ItemSample, copy_layers, copy_rows
 from .modeling_batch import ChatBatch
 from .modeling_chat_encoder import NEVER, ChatEncoder, Encoded
-from .modeling_devices import moved
-from .modeling_evidence import POPULARITY_FIGURES, Evidence
+from .modeling_evidence import POPULARITY_FIGURES
+from .modeling_indices import moved
 from .modeling_items import ItemVectors
+from .modeling_layers import Trace
 from .modeling_scores import Found, Scores
 from .tokenization_plus import Kind
 
-# What a query says of each source: a weight for each kind of evidence, and then these.
+# The gates of a pair: one for each kind of evidence, then one for returning to the source, and two for resembling it.
 _RETURN, _PULL, _TEXT_PULL = range(len(Evidence), len(Evidence) + 3)
 # Whichever way the data lean, a dislike counts at least this much against what is like it.
 _AVERSION = 2.0
 _STARTING_RETURN_ODDS = -3.0
 _STARTING_POPULARITY_WEIGHT = 0.7
+_ROW_MULTIPLE = 32
 
 
-class ItemSide(NamedTuple):
+class ItemStates(NamedTuple):
     """All that the network works out about the scored items, whatever the chat.
 
     Attributes:
@@ -39,6 +43,13 @@ class ItemSide(NamedTuple):
     table: Tensor
     centre: Tensor
     reach: Tensor
+
+
+class ChatStates(NamedTuple):
+    """`similarities` pairs each `(queries, width)` query embedding with the item vectors that it is compared with."""
+
+    encoded: Encoded
+    similarities: list[tuple[Tensor, Tensor]]
 
 
 class Network(nn.Module):
@@ -62,7 +73,6 @@ class Network(nn.Module):
         self.direct_prior = nn.Linear(POPULARITY_FIGURES, 1, bias=False)
         # The log of a factor on each kind of evidence: from a message or an entity, and from an item; by speaker.
         self.trust = nn.Parameter(torch.empty(4, len(Evidence)))
-        self._kept: tuple[object, ItemSide] | None = None
 
     def adjust_start(self, module: nn.Module) -> None:
         """Small random weights are the wrong start for an inner layer, and for the id of an unseen item."""
@@ -74,72 +84,65 @@ class Network(nn.Module):
         elif module is self:
             init.zeros_(self.trust)
 
-    def item_side(self, figures: Tensor, columns: np.ndarray | None, offsets: np.ndarray | None) -> ItemSide:
-        """Outside training it is kept for as long as no weight changes, since it is most of the work of one request.
+    def describe(self, entity_rows: Tensor, first: int, features: Cells, text: Tensor) -> None:
+        """Set the embedding row of every token, and the features and the text of the items from `first` on."""
+        self.entity_rows = entity_rows.to(self.entity_rows, copy=True)
+        self.items.describe(first, features, text)
 
-        Args:
-            figures: `(folds, items, POPULARITY_FIGURES)`.
-            columns, offsets: For a sampled softmax, the items to score, and what is added to each one's logit.
-        """
-        if self.training or torch.is_grad_enabled() or columns is not None:
-            self._kept = None
-            return self._item_side(figures, columns, offsets)
-        tensors = [figures, self.embeddings.weight, self.direct_prior.weight, *self.prior.parameters()]
-        tensors += [*self.items.parameters(), *self.items.buffers()]
-        key = (
-            [(x.data_ptr(), x.is_inference() or x._version) for x in tensors],
-            torch.is_autocast_enabled(figures.device.type),
-        )
-        kept = self._kept
-        if kept is None or kept[0] != key:
-            kept = self._kept = key, self._item_side(figures, None, None)
-        return kept[1]
+    def start_from(self, old: Self, rows: np.ndarray, items: np.ndarray) -> None:
+        """Take another network's weights. `rows` and `items` give its embedding row and its item for each of ours."""
+        copy_layers(self, old, ("embeddings.weight", "items.id_embeddings.weight"))
+        copy_rows(self.embeddings.weight, old.embeddings.weight, rows)
+        copy_rows(self.items.id_embeddings.weight, old.items.id_embeddings.weight, items)
 
-    def _item_side(self, figures: Tensor, columns: np.ndarray | None, offsets: np.ndarray | None) -> ItemSide:
-        vectors, text = self.items(self.embeddings.weight, columns)
-        if columns is not None:
-            figures = figures.index_select(1, moved(columns, figures.device))
+    def encode_items(self, figures: Tensor, sample: ItemSample | None) -> ItemStates:
+        """`figures` is the `(folds, items, POPULARITY_FIGURES)` popularity."""
+        vectors, text = self.items(self.embeddings.weight, sample.columns if sample else None)
+        if sample:
+            figures = figures.index_select(1, moved(sample.columns, figures.device))
         with torch.autocast("cpu", enabled=False):
             priors = self.prior(figures) + self.direct_prior(figures) + _STARTING_POPULARITY_WEIGHT * figures[..., :1]
-            priors = priors.squeeze(2) if offsets is None else priors.squeeze(2) + moved(offsets, figures.device)
+            priors = priors.squeeze(2) + moved(sample.offsets, figures.device) if sample else priors.squeeze(2)
             table = torch.cat([vectors, text, priors.T], dim=1)
-        with torch.no_grad():
-            centre = vectors.mean(dim=0)
-            reach = (vectors - centre).norm(dim=1).max().clamp(min=1e-6)
-        return ItemSide(vectors, text, table, centre, reach)
+        centre = vectors.detach().mean(dim=0)
+        return ItemStates(vectors, text, table, centre, (vectors.detach() - centre).norm(dim=1).max().clamp(min=1e-6))
 
-    def forward(
-        self, batch: ChatBatch, sentences: Tensor | None, found: Found, side: ItemSide, folds: Tensor
-    ) -> Scores:
-        """Score the items for each query.
-
-        Args:
-            sentences: `(messages, text_size)`.
-            folds: `(queries, folds)`, 1 at the fold that each query uses.
-        """
-        items = side.vectors
+    def encode_chat(
+        self, batch: ChatBatch, items: ItemStates, sentences: Tensor | None, trace: Trace | None
+    ) -> ChatStates:
+        """`sentences` has the `(messages, text_size)` sentence vectors, if the model has an encoder."""
         # Only the products with the whole catalogue have shapes steady enough for bfloat16 to pay on a CPU.
         with torch.autocast("cpu", enabled=False):
-            content = self._content(batch, items, sentences)
-            encoded = self.encoder(content, batch)
-            similarities = [(self._wish(batch, encoded, content, side), items)]
+            content = self._content(batch, items.vectors, sentences)
+            encoded = self.encoder(content, batch, trace)
+            similarities = [(self._query(batch, encoded, content, items), items.vectors)]
             if sentences is not None:
-                similarities.append((self._text_wish(batch, encoded, sentences, side.text), side.text))
-            left = torch.cat([*(wish for wish, _ in similarities), folds.to(items.dtype)], dim=1)
-        scores = F.linear(with_spare_rows(left) if self.training else left, side.table)[: len(left)]
+                similarities.append((self._text_query(batch, encoded, sentences, items.text), items.text))
+        return ChatStates(encoded, similarities)
 
-        verdicts = encoded.verdicts[:, : len(Evidence)]
+    def score(self, batch: ChatBatch, chats: ChatStates, items: ItemStates, found: Found, folds: Tensor) -> Scores:
+        """`folds` is `(queries, folds)`, with a 1 at the fold that each query uses."""
+        (encoded, similarities), count = chats, len(items.table)
+        with torch.autocast("cpu", enabled=False):
+            left = torch.cat([*(query for query, _ in similarities), folds.to(items.vectors.dtype)], dim=1)
+        if self.training:
+            # Rounding up the number of rows keeps the shapes few, so that a CPU reuses its bfloat16 kernels.
+            scores = F.linear(F.pad(left, (0, 0, 0, -left.shape[0] % _ROW_MULTIPLE)), items.table)[: left.shape[0]]
+        else:
+            scores = F.linear(left, items.table)
+
+        gates = encoded.gates[:, : len(Evidence)]
         trust = self.trust.exp().index_select(0, batch.pair_origins)
         disliked = batch.pair_disliked[:, None]
-        weights = torch.where(disliked, -_AVERSION - F.softplus(verdicts), encoded.shares * trust * (1 + verdicts))
+        weights = torch.where(disliked, -_AVERSION - F.softplus(gates), encoded.shares * trust * (1 + gates))
         weighted = weights.flatten().index_select(0, found.pairs * len(Evidence) + found.kinds) * found.strengths
 
         # The gate: a mentioned item leaves the choice among the new ones, and competes with that choice as a whole.
         returns = batch.item_pairs if self.config.repeat_gate else batch.item_pairs[:0]
-        return_cells = (batch.pair_query * len(items) + batch.of_sources(batch.columns_of_tokens))[returns]
-        odds = (encoded.verdicts[:, _RETURN].index_select(0, returns).float() + _STARTING_RETURN_ODDS).clamp(max=20)
-        cells, values = torch.cat([found.cells, return_cells]), F.pad(weighted, (0, len(returns)), value=NEVER)
-        new = scores.flatten().float().scatter_add_(0, cells, values.float()).view(len(left), -1).log_softmax(dim=1)
+        return_cells = (batch.pair_query * count + batch.of_sources(batch.columns_of_tokens))[returns]
+        odds = (encoded.gates[:, _RETURN].index_select(0, returns).float() + _STARTING_RETURN_ODDS).clamp(max=20)
+        cells, values = torch.cat([found.cells, return_cells]), F.pad(weighted, (0, returns.shape[0]), value=NEVER)
+        new = scores.flatten().float().scatter_add_(0, cells, values.float()).view_as(scores).log_softmax(dim=1)
         return Scores(new, return_cells, odds, found, weighted, similarities)
 
     def _content(self, batch: ChatBatch, items: Tensor, sentences: Tensor | None) -> Tensor:
@@ -147,11 +150,11 @@ class Network(nn.Module):
         counts, word_ids = batch.word_counts, batch.word_ids
         # One lookup serves entities and words, since each costs a dense gradient for the whole table.
         looked_up = self.embeddings(torch.cat([self.entity_rows[batch.nodes], word_ids]))
-        entities, words = looked_up.split([len(counts), len(word_ids)])
+        entities, words = looked_up.split([counts.shape[0], word_ids.shape[0]])
         is_message = batch.kinds == Kind.MESSAGE
         nodes = torch.where(batch.is_item[:, None], items.index_select(0, batch.columns_of_tokens), entities)
 
-        kept = words.new_full((len(words), 1), self.config.read_words)
+        kept = words.new_full((words.shape[0], 1), self.config.read_words)
         words = words * F.dropout(kept, self.config.word_dropout, self.training)
         bags = torch.zeros_like(nodes).index_add_(0, batch.word_tokens, words)
         bags = bags * counts.clamp(min=1).rsqrt().to(bags.dtype)[:, None]
@@ -163,17 +166,17 @@ class Network(nn.Module):
             content.index_add_(0, batch.message_tokens, said.to(content.dtype))
         return content
 
-    def _wish(self, batch: ChatBatch, encoded: Encoded, content: Tensor, side: ItemSide) -> Tensor:
-        """`(queries, hidden)`: the query's own idea, drawn towards what was said and away from disliked items."""
-        pulls = encoded.shares * (1 + encoded.verdicts[:, _PULL, None]) * batch.of_sources(content)
-        if len(hated := batch.hated_pairs):
-            vectors = side.vectors.detach()[batch.of_sources(batch.columns_of_tokens)[hated]]
-            away = -_AVERSION * F.normalize(vectors - side.centre) / side.reach
-            pulls.index_add_(0, hated, away.to(pulls.dtype))
+    def _query(self, batch: ChatBatch, encoded: Encoded, content: Tensor, items: ItemStates) -> Tensor:
+        """`(queries, hidden)`: the query embedding, drawn towards what was said and away from disliked items."""
+        pulls = encoded.shares * (1 + encoded.gates[:, _PULL, None]) * batch.of_sources(content)
+        if torch.compiler.is_compiling() or len(batch.disliked_item_pairs):
+            disliked = items.vectors.detach()[batch.of_sources(batch.columns_of_tokens)[batch.disliked_item_pairs]]
+            away = -_AVERSION * F.normalize(disliked - items.centre, eps=1e-6) / items.reach
+            pulls.index_add_(0, batch.disliked_item_pairs, away.to(pulls.dtype))
         return self.head(encoded.states) + batch.per_query(pulls)
 
-    def _text_wish(self, batch: ChatBatch, encoded: Encoded, sentences: Tensor, of_items: Tensor) -> Tensor:
+    def _text_query(self, batch: ChatBatch, encoded: Encoded, sentences: Tensor, of_items: Tensor) -> Tensor:
         """`(queries, text_size)`: a weighted sum of the messages' sentence vectors and the mentioned items'."""
         text = of_items[batch.columns_of_tokens] * (batch.is_item & (batch.kinds == Kind.MENTION))[:, None]
         text.index_copy_(0, batch.message_tokens, sentences.to(text.dtype))
-        return batch.per_query(encoded.shares * (1 + encoded.verdicts[:, _TEXT_PULL, None]) * batch.of_sources(text))
+        return batch.per_query(encoded.shares * (1 + encoded.gates[:, _TEXT_PULL, None]) * batch.of_sources(text))

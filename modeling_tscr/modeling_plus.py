@@ -1,29 +1,39 @@
-"""TSCRKG+: a Transformer over a chat's messages and mentions, which also weighs sparse neighbour evidence."""
+"""TSCRKG+: a Transformer over a chat's messages and mentions, which also weighs stored evidence."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoConfig, AutoModel
+from transformers.utils import can_return_tuple
 
+from .catalogue_features import Evidence, item_features
+from .catalogue_sparse import Cells
 from .configuration_plus import TSCRPlusConfig
-from .modeling_base import TSCROutput, TSCRPreTrainedModel
+from .modeling_base import UNMATCHED, ItemSample, TSCROutput, TSCRPreTrainedModel
 from .modeling_batch import ChatBatch
-from .modeling_devices import Array, moved, on_host
-from .modeling_evidence import Evidence, EvidenceTable
-from .modeling_network import Network
-from .modeling_reranker import CANDIDATES, Reranker
+from .modeling_evidence import EvidenceTable
+from .modeling_indices import moved
+from .modeling_layers import Trace
+from .modeling_loss import next_item_loss
+from .modeling_network import ChatStates, ItemStates, Network
+from .modeling_reranker import Reranker, candidates
 from .modeling_scores import Found, Scores
-from .modeling_sentences import SentenceEncoder
+from .modeling_sentences import SentenceEncoder, end_to_end
+from .tokenization_padding import ABSENT
+from .tokenization_plus import Kind, TSCRPlusTokenizer
+
+_ITEMS_FOR_CENTRE = 32
 
 
 class TSCRPlusModel(TSCRPreTrainedModel):
     """Gives each query token the log-probability of every item, from the messages before its own."""
 
     config: TSCRPlusConfig
+    networks: Any
 
     def __init__(self, config: TSCRPlusConfig) -> None:
         super().__init__(config)
@@ -33,134 +43,169 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         self.sentences = None
         if config.sentence_encoder:
             encoder = AutoModel.from_config(AutoConfig.for_model(**config.sentence_encoder))
-            self.sentences = SentenceEncoder(encoder, config.text_size)
+            self.sentences = SentenceEncoder(encoder, config.sentence_pooling, config.text_size)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
         for network in self.networks:
-            assert isinstance(network, Network)
             network.adjust_start(module)
 
-    def forward(
-        self, input_ids: Array, *, labels: Array | None = None, label_weights: Array | None = None, **inputs: Any
-    ) -> TSCROutput:
-        """Score the items for each query token; the tokenizer gives one for each chat.
+    def get_input_embeddings(self) -> nn.Module:
+        """The first network's embeddings. Their rows are the words, and then the entities that have one."""
+        return self.networks[0].embeddings
 
-        Args:
-            labels: `(targets, 2)`: the number of a query, and an item. With them, only the loss is returned.
-            label_weights: `(targets,)`, or equal weights.
-            inputs: The other arguments of `score`.
-        """
-        members = self.score(input_ids, **inputs)
-        if labels is not None:
-            queries, items = on_host(labels).T
-            items = np.searchsorted(inputs["columns"], items) if "columns" in inputs else items
-            cells = [moved(np.asarray(x), self.device) for x in (queries, items)]
-            # Each network learns on its own, so that their errors differ.
-            losses = -torch.stack([scores.of(*cells) for scores in members]).mean(dim=0)
-            weights = torch.ones_like(losses) if label_weights is None else moved(label_weights, self.device)
-            return TSCROutput(loss=(losses * weights).sum() / weights.sum())
-        scores = Scores.mean(members)
-        if self.blend is None:
-            return TSCROutput(logits=scores.of_all())
-        logits, candidates, features = self.candidates(scores)
-        return TSCROutput(logits=logits.scatter(1, candidates, self.blend(features)))
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.networks[0].embeddings = value
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        token_type_ids: Tensor,
+        message_ids: Tensor,
+        word_counts: Tensor,
+        word_ids: Tensor,
+        sentence_lengths: Tensor | None = None,
+        sentence_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        allowed: Tensor | None = None,
+        item_states: Sequence[ItemStates] | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
+    ) -> TSCROutput:
+        """Score the items for each query token. The tokenizer gives one for each chat."""
+        wanted = self._wanted(output_hidden_states, output_attentions)
+        traces = [Trace([], []) if any(wanted) else None for _ in self.networks]
+        inputs = {"input_ids": input_ids, "attention_mask": attention_mask, "token_type_ids": token_type_ids}
+        inputs |= {"message_ids": message_ids, "word_counts": word_counts, "word_ids": word_ids}
+        batch, sentences = ChatBatch(inputs, self.config.num_items, self.device, whole=any(wanted)), None
+        if self.sentences is not None and sentence_lengths is not None and sentence_ids is not None:
+            is_message = attention_mask.bool() & (token_type_ids // 2 == Kind.MESSAGE)
+            sentences = self.sentences(sentence_ids[sentence_ids != ABSENT], sentence_lengths[is_message])
+
+        items = item_states or self.encode_items()
+        chats = self.encode_chat(batch, items, sentences, traces)
+        logits = self.rerank(Scores.mean(self.score(batch, chats, items)), allowed)
+        return self._output(logits, None if labels is None else next_item_loss(logits, labels), traces, wanted)
+
+    def encode_items(self, sample: ItemSample | None = None) -> list[ItemStates]:
+        return [network.encode_items(self.evidence.popularity, sample) for network in self.networks]
+
+    def encode_chat(
+        self,
+        batch: ChatBatch,
+        items: Sequence[ItemStates],
+        sentences: Tensor | None,
+        traces: Sequence[Trace | None] | None = None,
+    ) -> list[ChatStates]:
+        parts = zip(self.networks, items, traces or [None] * len(items), strict=True)
+        return [network.encode_chat(batch, own, sentences, trace) for network, own, trace in parts]
 
     def score(
-        self,
-        input_ids: Array,
-        attention_mask: Array,
-        token_type_ids: Array,
-        message_ids: Array,
-        word_counts: Array,
-        word_ids: Array,
-        sentence_ids: Array | None = None,
-        sentence_index: Array | None = None,
-        sentence_vectors: Array | None = None,
-        folds: np.ndarray | None = None,
-        columns: np.ndarray | None = None,
-        column_offsets: np.ndarray | None = None,
+        self, batch: ChatBatch, chats: Sequence[ChatStates], items: Sequence[ItemStates], folds: Tensor | None = None
     ) -> list[Scores]:
-        """Run each network on the tokenizer's output.
+        """Each network's scores. `folds` gives the fold of the evidence for each row, and is 0 outside training."""
+        folds = torch.zeros_like(batch.query_rows) if folds is None else folds[batch.query_rows]
+        found = self._find_evidence(batch, folds)
+        in_fold = moved(F.one_hot(folds, len(self.evidence.popularity)), self.device)
+        return [x.score(batch, *states, found, in_fold) for x, *states in zip(self.networks, chats, items, strict=True)]
 
-        Args:
-            sentence_vectors: `(messages, text_size)`, which training computes once and passes in place of the ids.
-            folds: `(batch,)` the fold of the evidence for each row, in training.
-            columns: For a sampled softmax, the items to score, in order, with every label and mention among them.
-            column_offsets: What is added to the logit of each, to correct for the sampling.
-        """
-        figures = self.evidence.popularity
-        device = figures.device
-        ids, real, types, messages, counts, words = map(
-            on_host, (input_ids, attention_mask, token_type_ids, message_ids, word_counts, word_ids)
-        )
-        batch = ChatBatch(ids, real, types, messages, counts, words, self.config.num_items, columns, device)
-        folds = np.zeros_like(batch.query_rows) if folds is None else folds[batch.query_rows]
-        sentences = None if sentence_vectors is None else moved(sentence_vectors, device)
-        if self.sentences is not None and sentence_ids is not None and sentence_index is not None:
-            sentences = self.sentences(moved(sentence_ids, device))[moved(sentence_index, device)]
-        found, in_fold = (
-            self._find_evidence(batch, folds, columns),
-            moved(np.eye(len(figures), dtype="f")[folds], device),
-        )
-        return [
-            network(batch, sentences, found, network.item_side(figures, columns, column_offsets), in_fold)  # type: ignore[operator]
-            for network in self.networks
-        ]
+    def rerank(self, scores: Scores, allowed: Tensor | None = None) -> Tensor:
+        if self.blend is None:
+            return scores.of_all()
+        allowed = None if allowed is None else moved(allowed, self.device)
+        logits, items, features = candidates(scores, self.evidence.popularity[0], allowed)
+        return logits.scatter(1, items, self.blend(features))
 
-    def candidates(self, scores: Scores) -> tuple[Tensor, Tensor, Tensor]:
-        """`(queries, items)` log-probabilities, the `(queries, candidates)` best items, and their blend features."""
-        logits = scores.of_all()
-        best, candidates = logits.topk(min(CANDIDATES, logits.shape[1]))
-        rows, count = candidates.shape
-        # Each candidate's number, and one spare number for every other cell.
-        slots = torch.full_like(logits, rows * count, dtype=torch.int64)
-        slots = slots.scatter_(1, candidates, torch.arange(rows * count, device=logits.device).view(rows, -1)).flatten()
-
-        def gathered(index: Tensor, values: Tensor, width: int, how: str) -> Tensor:
-            table = best.new_zeros((rows * count + 1) * width).scatter_reduce(0, index, values.float(), how)
-            return table[:-width].view(rows, count, width)
-
-        _, cells, kinds, strengths, disliked = scores.found
-        index = slots[cells] * len(Evidence) + kinds
-        weighted, strengths = scores.weighted * ~disliked, strengths * ~disliked
-        mentions = torch.bincount(scores.return_queries, minlength=rows).log1p()
-        similarities = [_products(left, right, candidates).float() for left, right in scores.similarities]
-        of_text = similarities[1] if len(similarities) > 1 else torch.zeros_like(best)
-        singles = [best, best[:, :1], mentions[:, None], similarities[0], of_text]
-        features = [
-            torch.stack(torch.broadcast_tensors(*singles), dim=2),
-            gathered(slots[scores.return_cells], torch.ones_like(scores.return_odds), 1, "sum"),
-            self.evidence.popularity[0][candidates].float(),
-            gathered(index, weighted, len(Evidence), "sum"),
-            (gathered(index, strengths, len(Evidence), "sum") + 0.02).log(),
-            gathered(index, strengths, len(Evidence), "amax"),
-        ]
-        return logits, candidates, torch.cat(features, dim=2)
-
-    def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
-        nodes = np.array(sources, np.int64)
-        owners, found, kinds, strengths = (x.cpu() for x in self.evidence.lookup(np.zeros_like(nodes), nodes))
-        kept = (kinds == Evidence.LIFT) & torch.isin(found, found.new_tensor(items))
-        order = strengths[kept].argsort(stable=True)
-        return dict(zip(found[kept][order].tolist(), nodes[owners[kept][order].numpy()].tolist(), strict=True))
-
-    def _find_evidence(self, batch: ChatBatch, folds: np.ndarray, columns: np.ndarray | None) -> Found:
+    def _find_evidence(self, batch: ChatBatch, folds: Tensor) -> Found:
         """Look up each mention by its node, and each message by its words."""
         pairs, queries, rows = batch.lookups(first_word=self.config.vocab_size)
         owners, items, kinds, strengths = self.evidence.lookup(folds[queries], rows)
         width = self.config.num_items
-        if columns is not None:
-            places = np.full(width, -1)
-            places[columns], width = np.arange(len(columns)), len(columns)
+        if batch.columns is not None:
+            places = torch.full([width], -1).scatter_(0, batch.columns, torch.arange(width := len(batch.columns)))
             items = moved(places, items.device).index_select(0, items)
             items, strengths = items.clamp(min=0), strengths * (items >= 0)
         pair_of_entry = moved(pairs, items.device).index_select(0, owners)
         cells = (batch.pair_query * width).index_select(0, pair_of_entry) + items
         return Found(pair_of_entry, cells, kinds, strengths, batch.pair_disliked.index_select(0, pair_of_entry))
 
+    def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
+        nodes = torch.tensor(sources, dtype=torch.int64)
+        wanted, entries = set(items), (x.tolist() for x in self.evidence.lookup(torch.zeros_like(nodes), nodes))
+        lifts = [x for x in zip(*entries, strict=True) if x[2] == Evidence.LIFT and x[1] in wanted]
+        return {item: sources[owner] for owner, item, _, _ in sorted(lifts, key=lambda entry: entry[3])}
 
-def _products(queries: Tensor, items: Tensor, candidates: Tensor) -> Tensor:
-    """`(queries, candidates)`."""
-    return F.embedding(candidates, items).bmm(queries[:, :, None].to(items.dtype)).squeeze(2)
+    @classmethod
+    def from_catalogue(
+        cls,
+        tokenizer: TSCRPlusTokenizer,
+        entities: np.ndarray,
+        features: Cells,
+        evidence: EvidenceTable,
+        text: Tensor | None = None,
+        **settings: Any,
+    ) -> Self:
+        """An untrained model for a tokenizer's catalogue, with the given entries of its config.
+
+        Args:
+            entities: The entity nodes that get an embedding.
+            features: `(items, words + entities)`, as `item_features` gives them.
+            text: `(items, text_size)` sentence vectors.
+        """
+        words, text = len(tokenizer.word_index), torch.zeros(len(tokenizer.catalogue), 0) if text is None else text
+        settings |= {"num_words": words, "num_entities": len(entities), "num_features": len(features.rows)}
+        model = cls(TSCRPlusConfig(**settings, **tokenizer.config_entries, text_size=text.shape[1]))
+        rows = torch.full([len(tokenizer)], words + len(entities))
+        rows[entities] = words + torch.arange(len(entities))
+        for network in model.networks:
+            network.describe(rows, 0, features, text)
+        model.evidence = evidence
+        return model
+
+    def embedding_rows(self, nodes: np.ndarray) -> np.ndarray:
+        """The row of the embeddings for each node, or `UNMATCHED` where it has none of its own."""
+        config, rows = self.config, self.networks[0].entity_rows.cpu().numpy()[nodes]
+        return np.where((nodes != UNMATCHED) & (rows < config.num_words + config.num_entities), rows, UNMATCHED)
+
+    def start_from(self, old: Self, words: Sequence[int], nodes: np.ndarray) -> None:
+        """Take another model's weights. `words` and `nodes` give its number for each of ours, or `UNMATCHED`."""
+        entities = nodes[self.embedding_rows(np.arange(len(nodes))) != UNMATCHED]
+        rows = np.array([*words, *old.embedding_rows(entities), old.config.num_words + old.config.num_entities])
+        for network, source in zip(self.networks, old.networks, strict=True):
+            network.start_from(source, rows, nodes[: self.config.num_items])
+
+    def evidence_weights(self) -> list[nn.Parameter]:
+        """The few parameters that weigh each kind of evidence, the popularity and the return gate."""
+        return [x for y in self.networks for x in (y.trust, y.direct_prior.weight, y.encoder.pair_output.bias)]
+
+    def complete(self, reranker: Reranker | None, sentences: SentenceEncoder | None) -> None:
+        """End training: drop the folds of the evidence, and add the parts that are fitted apart from the networks."""
+        self.evidence.keep_first_fold()
+        self.blend, self.sentences = reranker, sentences
+        self.config.update({"num_evidence": len(self.evidence.items), "blend": reranker is not None})
+        if sentences:
+            encoder = {key: x for key, x in sentences.encoder.config.to_dict().items() if not key.startswith("_")}
+            self.config.update({"sentence_encoder": encoder, "sentence_pooling": sentences.pooling})
+
+    def _resize(self, tokenizer: TSCRPlusTokenizer, new_ids: np.ndarray) -> None:
+        """A new item's vector is made of its facts and words, as is that of an item which training never saw."""
+        config, catalogue, first = self.config, tokenizer.catalogue, self.networks[0]
+        count, spare = config.num_items, config.num_words + config.num_entities
+        rows = torch.full([len(tokenizer)], spare)
+        rows[new_ids] = first.entity_rows.cpu()
+        features = item_features(catalogue, tokenizer.word_index, np.flatnonzero(rows < spare))
+        features = features.where((features.rows >= count) & bool(config.num_features))
+        text = torch.zeros(len(catalogue) - count, 0)
+        if self.sentences:
+            passages, known = tokenizer.item_passages(), slice(0, count, max(1, count // _ITEMS_FOR_CENTRE))
+            old, new = (
+                self.sentences.embed(*end_to_end(tokenizer.spell(x))) for x in (passages[known], passages[count:])
+            )
+            text = self.sentences.about_centre_of(old, first.items.text[known], new)
+        for network in self.networks:
+            network.describe(rows, count, features, text)
+        self.evidence = self.evidence.resized(catalogue, tokenizer.word_index, new_ids)
+        config.update({"num_features": len(first.items.features), "num_evidence": len(self.evidence.items)})

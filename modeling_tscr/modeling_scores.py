@@ -1,4 +1,8 @@
-"""A network's verdict on every item, in the two parts that the return gate weighs against each other."""
+"""The scores of TSCRKG+ before reranking.
+
+They have two parts: a distribution over the items that are new to the chat, and the odds of returning to each item that
+the chat has mentioned. `of_all` joins the two into one distribution.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +29,7 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
-    """Scores before the blend.
+    """One network's scores for a batch, or the mean of several networks'.
 
     Attributes:
         new: `(queries, items)` log-probabilities, given that the item is a new one.
@@ -44,7 +48,6 @@ class Scores:
 
     @classmethod
     def mean(cls, members: Sequence[Self]) -> Self:
-        """The joint verdict of several networks on one batch."""
         if len(members) == 1:
             return members[0]
 
@@ -80,4 +83,4 @@ class Scores:
         return odds - self._log_total().index_select(0, queries)
 
     def _log_total(self) -> Tensor:
-        return self.new.new_ones(len(self.new)).index_add_(0, self.return_queries, self.return_odds.exp()).log()
+        return self.new.new_ones(self.new.shape[0]).index_add_(0, self.return_queries, self.return_odds.exp()).log()

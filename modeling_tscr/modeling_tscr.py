@@ -4,19 +4,33 @@ Equation numbers are those of Zou, Sun, Long and Kanoulas (TOIS 2024). TSCRKG is
 seeded and trained differently.
 """
 
+from typing import Any, NamedTuple, Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import initialization as init
+from transformers.utils import can_return_tuple
 
+from .catalogue_graph import Graph
 from .configuration_tscr import TSCRConfig
-from .modeling_base import TSCROutput, TSCRPreTrainedModel
-from .modeling_devices import Array, moved, on_host
-from .modeling_layers import Dropout, EncoderLayer, Packing
-from .modeling_loss import softmax_loss
+from .modeling_base import ItemSample, TSCROutput, TSCRPreTrainedModel, appended
+from .modeling_indices import moved, where_true
+from .modeling_layers import Dropout, Encoder, Trace
+from .modeling_loss import next_item_loss, softmax_loss
+from .modeling_packing import Packing
+from .tokenization_padding import IGNORED
+from .tokenization_tscr import TSCRTokenizer
 
-IGNORED = -100
+_NEAREST = 10
+
+
+class ItemWeights(NamedTuple):
+    """The head's second layer: `(items, hidden)` vectors and an `(items,)` bias."""
+
+    vectors: Tensor
+    bias: Tensor
 
 
 class TSCRModel(TSCRPreTrainedModel):
@@ -30,10 +44,7 @@ class TSCRModel(TSCRPreTrainedModel):
         self.entity_embeddings = nn.Embedding(config.vocab_size, config.hidden_size)
         self.position_embeddings = nn.Embedding(config.max_position_embeddings, config.hidden_size)
         self.dropout = Dropout(config.dropout)
-        self.layers = nn.ModuleList(
-            EncoderLayer(config.hidden_size, config.num_attention_heads, config.intermediate_size, config.dropout)
-            for _ in range(config.num_hidden_layers)
-        )
+        self.layers = Encoder(config)
         self.head = nn.Linear(config.hidden_size, config.hidden_size)
         self.item_bias = nn.Parameter(torch.empty(config.num_items))
         self.post_init()
@@ -46,66 +57,116 @@ class TSCRModel(TSCRPreTrainedModel):
             # With small weights in both of the head's layers, neither gets a gradient for the first epochs.
             init.normal_(self.head.weight, std=self.config.hidden_size**-0.5)
 
+    @classmethod
+    def from_catalogue(
+        cls, tokenizer: TSCRTokenizer, embeddings: Tensor | None = None, prior: Tensor | None = None, **settings: Any
+    ) -> Self:
+        """An untrained model for a tokenizer's catalogue, with the given entries of its config.
+
+        Args:
+            embeddings: The starting embeddings. They may leave out entities, if the input is renumbered to match.
+            prior: `(items,)` the starting bias.
+        """
+        settings |= tokenizer.config_entries | ({} if embeddings is None else {"vocab_size": len(embeddings)})
+        model = cls(TSCRConfig(**settings))
+        if embeddings is not None:
+            model.set_embeddings(embeddings)
+        if prior is not None:
+            model.item_bias.detach().copy_(prior)
+        return model
+
+    def set_embeddings(self, weights: Tensor) -> None:
+        self.entity_embeddings = nn.Embedding.from_pretrained(weights, freeze=False)
+        self.config.vocab_size = len(weights)
+
+    @can_return_tuple
     def forward(
         self,
-        input_ids: Array,
-        attention_mask: Array | None = None,
-        labels: Array | None = None,
-        columns: np.ndarray | None = None,
-        column_offsets: np.ndarray | None = None,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        allowed: Tensor | None = None,
+        item_states: ItemWeights | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
     ) -> TSCROutput:
-        """Score the items.
+        """Score the items at each sequence's final token, which is where the tokenizer puts the mask.
 
         Args:
             input_ids: `(batch, length)`, padded on either side.
-            attention_mask: `(batch, length)`, 0 on padding. Taken from `input_ids` when left out.
-            labels: `(batch, length)`: the item behind each mask, and -100 elsewhere. Without labels, each
-                sequence's final token is scored, which is where the tokenizer puts the mask.
-            columns: For a sampled softmax, the items to score, in order, with every label among them.
-            column_offsets: What is added to the logit of each, to correct for the sampling.
+            attention_mask: `(batch, length)`, 0 on padding. It is taken from `input_ids` when left out.
+            labels: For the Cloze task, `(batch, length)` labels give the item behind each mask, and -100 elsewhere.
+                The logits then have a row for each mask, and are left out in training mode.
         """
-        input_ids, device = on_host(input_ids), self.item_bias.device
+        wanted = self._wanted(output_hidden_states, output_attentions)
+        items, trace = item_states or self.encode_items(), Trace([], []) if any(wanted) else None
+        if labels is None or labels.ndim == 1:
+            logits = self.score(self.encode_chat(input_ids, attention_mask, trace=trace), items)
+            return self._output(logits, None if labels is None else next_item_loss(logits, labels), [trace], wanted)
+        masked = torch.as_tensor(labels) != IGNORED
+        states, targets = self.encode_chat(input_ids, attention_mask, masked, trace), torch.as_tensor(labels)[masked]
+        loss = softmax_loss(states, *items, moved(targets, states.device))  # Equation 5
+        return self._output(None if self.training else self.score(states, items), loss, [trace], wanted)
+
+    def encode_items(self, sample: ItemSample | None = None) -> ItemWeights:
+        """The items' own embeddings. Leaving the other entities out has the effect of the paper's minus infinity."""
+        if sample is None:
+            return ItemWeights(self.entity_embeddings.weight[: self.config.num_items], self.item_bias)
+        columns, offsets = (moved(each, self.device) for each in sample)
+        return ItemWeights(self.entity_embeddings(columns), self.item_bias.index_select(0, columns) + offsets)
+
+    def encode_chat(
+        self, input_ids: Tensor, attention_mask: Tensor | None, masked: Tensor | None = None, trace: Trace | None = None
+    ) -> Tensor:
+        """A hidden state for each `masked` position, or else for the final token of each sequence."""
+        input_ids, device, limit = torch.as_tensor(input_ids), self.device, self.config.max_position_embeddings
         read = self._read(input_ids, attention_mask)
-        packing = Packing(read, device)
-        if packing.longest > self.config.max_position_embeddings:
-            raise ValueError(
-                f"A sequence has {packing.longest} tokens, and this model takes "
-                f"{self.config.max_position_embeddings}. Let the tokenizer truncate it."
-            )
-        wanted, targets = packing.last, None
-        if labels is not None:
-            labels = on_host(labels)[read]
-            places = np.flatnonzero(labels != IGNORED)
-            wanted = moved(places, device)
-            targets = moved(labels[places] if columns is None else np.searchsorted(columns, labels[places]), device)
+        packing = Packing(read, device, whole=trace is not None)
+        if not torch.compiler.is_compiling() and (longest := int(packing.lengths.max())) > limit:
+            raise ValueError(f"A sequence has {longest} tokens, and this model takes {limit}. Truncate it.")
+        wanted = packing.lengths.cumsum(0) - 1 if masked is None else where_true(packing.pack(masked))
 
         # Equation 1. Positions count back from the end, so the newest mention always has the same one.
-        hidden = self.entity_embeddings(moved(input_ids[read], device))
-        hidden = self.dropout(hidden + self.position_embeddings(packing.positions))
+        positions = moved(packing.pack(packing.lengths[:, None] - read.cumsum(1)), device)
+        hidden = self.entity_embeddings(moved(packing.pack(input_ids), device)) + self.position_embeddings(positions)
         # A CPU compiles a bfloat16 kernel for each new shape, which costs more than it saves on these small layers.
         with torch.autocast("cpu", enabled=False):
-            for depth, layer in enumerate(self.layers, start=1):
-                hidden = layer(hidden, packing, packing.masks, wanted if depth == len(self.layers) else None)
-            hidden = F.gelu(self.head(hidden))
+            states, _ = self.layers(self.dropout(hidden), packing, packing.masks, moved(wanted, device), trace)
+            return F.gelu(self.head(states))
 
-        # The head's second layer is the items' own embeddings. Leaving the other entities out is the paper's -inf.
-        items = self.entity_embeddings.weight[: self.config.num_items]
-        bias: Tensor = self.item_bias
-        if columns is not None and column_offsets is not None:
-            sampled = moved(columns, device)
-            items, bias = self.entity_embeddings(sampled), bias.index_select(0, sampled) + moved(column_offsets, device)
-        loss = None if targets is None else softmax_loss(hidden, items, bias, targets)  # Equation 5
-        if loss is not None and self.training:
-            return TSCROutput(loss=loss)
-        return TSCROutput(loss=loss, logits=F.linear(hidden, items).add_(bias))
+    def score(self, states: Tensor, items: ItemWeights) -> Tensor:
+        return F.linear(states, items.vectors).add_(items.bias)
 
-    def _read(self, input_ids: np.ndarray, attention_mask: Array | None) -> np.ndarray:
+    def _read(self, input_ids: Tensor, attention_mask: Tensor | None) -> Tensor:
         """`(batch, length)`: which tokens the model takes in."""
-        config = self.config
-        padding = config.vocab_size - 2
-        read = input_ids != padding if attention_mask is None else on_host(attention_mask).astype(bool)
+        config, padding = self.config, self.config.vocab_size - 2
+        read = input_ids != padding if attention_mask is None else torch.as_tensor(attention_mask).bool()
         if not config.read_items:
             read = read & (input_ids >= config.num_items)
         if not config.read_entities:
             read = read & ((input_ids < config.num_items) | (input_ids > padding))
         return read
+
+    def _resize(self, tokenizer: TSCRTokenizer, new_ids: np.ndarray) -> None:
+        """A new item takes the mean embedding and bias of the old ones that share most of its facts."""
+        graph, count, old = tokenizer.catalogue.graph, self.config.num_items, self.entity_embeddings.weight
+        embeddings = old.new_zeros(len(tokenizer), old.shape[1])
+        embeddings[new_ids] = old
+        bias = appended(self.item_bias, self.item_bias.min().expand(graph.num_items - count))
+        for item in range(count, graph.num_items):
+            weights, nearest = _likeness(graph, item, count).topk(min(_NEAREST, count))
+            if weights.any():
+                weights = (weights / weights.sum()).to(old)
+                embeddings[item], bias[item] = weights @ old[nearest], weights @ bias[nearest]
+        for entity in range(graph.num_items + len(new_ids) - count - 2, graph.num_nodes):
+            embeddings[entity] = embeddings[graph.neighbours(entity)].mean(dim=0)
+        self.set_embeddings(embeddings)
+        self.item_bias = nn.Parameter(bias)
+
+
+def _likeness(graph: Graph, item: int, count: int) -> Tensor:
+    likeness = np.zeros(graph.num_nodes)
+    for entity in graph.neighbours(item).tolist():
+        sharers = graph.neighbours(entity)
+        likeness[sharers] += 1 / np.log1p(len(sharers))
+    return torch.from_numpy(likeness[:count] ** 2)

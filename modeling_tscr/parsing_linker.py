@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from .catalogue import Catalogue, Graph
-from .catalogue_names import Names, Rarity
+from .catalogue import Catalogue
+from .catalogue_names import NameResolver, Rarity
 from .parsing_lexicon import Lexicon
 from .parsing_scanner import MISSPELT, Occurrence, Scanner
 from .parsing_title_odds import SURE, Case, case_of, describe, shape_odds
-from .parsing_words import MARKS, WORD, Passage, year_of
+from .parsing_words import MARKS, WORD, Passage
 
 _YEAR = re.compile(r"[》\"”]?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})(?![\dA-Za-z]))")
 _OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*", "&quot;")
@@ -46,13 +46,11 @@ class _Claim(NamedTuple):
 class Linker:
     """Links `@id` markers, titles and entity names. Where two overlap, the longer wins."""
 
-    def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
-        self.item_nodes = {item.id: node for node, item in enumerate(catalogue)}
-        self.years = [year_of(item.title) for item in catalogue]
-        self.names = Names(catalogue, graph, lexicon)
+    def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
+        self.catalogue, self.names = catalogue, NameResolver(catalogue, lexicon)
         self.scanner = Scanner(self.names)
         self.odds = lexicon.odds
-        self._id_lengths = sorted(set(map(len, self.item_nodes)) - {0}, reverse=True)
+        self._id_lengths = sorted(set(map(len, catalogue.node_of)) - {0}, reverse=True)
 
     def link(self, passage: Passage, listed: Sequence[int] | None = None) -> list[Link]:
         """The links of one message, in the order spoken.
@@ -88,7 +86,7 @@ class Linker:
         served.sort(key=lambda link: link.start or 0)
         if allowed is None:
             return served
-        served = [link for link in served if link.node in allowed or link.node >= len(self.years)]
+        served = [link for link in served if link.node in allowed or not self.catalogue.is_item(link.node)]
         return served + [Link(node, None, None) for node in allowed if node not in named]
 
     def markers(self, text: str) -> Iterator[tuple[int, int, int]]:
@@ -98,7 +96,7 @@ class Linker:
             if not _ADDRESS.match(text, start):
                 for length in self._id_lengths:
                     end = start + 1 + length
-                    node = self.item_nodes.get(text[start + 1 : end]) if end <= len(text) else None
+                    node = self.catalogue.node_of.get(text[start + 1 : end]) if end <= len(text) else None
                     if node is not None and not _inside_word(text, end):
                         yield node, start, end
                         break
@@ -134,12 +132,12 @@ class Linker:
         items = name.items if allowed is None else tuple(node for node in name.items if node in allowed)
         if items:
             year = _YEAR.match(text, end)
-            dated = [node for node in items if self.years[node] == int(year[1] or year[2])] if year else []
+            dated = [node for node in items if self.names.years[node] == int(year[1] or year[2])] if year else []
             odds = SURE if quoted or dated else self.title_odds(passage, occurrence, item_ends)
             if odds >= 0 or (allowed is not None and not name.entities):
                 if year and year[1] and not dated:
                     # Sources differ by a year or so.
-                    dated = sorted(items[: name.equals], key=lambda x: abs((self.years[x] or 0) - int(year[1])))
+                    dated = sorted(items[: name.equals], key=lambda x: abs((self.names.years[x] or 0) - int(year[1])))
                 end = year.end() if year and dated and not quoted else end
                 rivals = items if len(items) > 1 and not dated else ()
                 link = Link((dated or items)[0], start, end, rivals, name.equals if allowed is None else len(rivals))

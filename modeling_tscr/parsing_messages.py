@@ -1,9 +1,11 @@
 """What callers may pass as a chat, checked and brought to one form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 ROLES = ("user", "assistant")
+IGNORED_ROLES = ("system", "developer", "tool", "function")
 MAX_CHARACTERS = 1_000_000
 
 
@@ -19,18 +21,24 @@ Chat = Sequence[Message]
 
 
 def read_chats(inputs: Any) -> tuple[list[Chat], bool]:
-    """Read a string, a conversation, or a list of either. Also says whether it was such a list."""
-    if isinstance(inputs, list | tuple) and inputs and not isinstance(inputs[0], Mapping | Message):
+    """Read a string, a conversation, or a collection of either. Also says whether it was such a collection.
+
+    The collection may be a `Dataset`, or a batch of one, that has a column named `messages` or `text`.
+    """
+    inputs = _chat_column(inputs)
+    inputs = list(inputs) if _is_collection(inputs) else inputs
+    if isinstance(inputs, list) and inputs and not isinstance(inputs[0], Mapping | Message):
         return [read_chat(chat) for chat in inputs], True
     return [read_chat(inputs)], False
 
 
 def read_chat(chat: Any) -> Chat:
-    """Read one string or conversation. `system` messages keep their place, and lose their content."""
+    """Read one string or conversation. An ignored message keeps its place, as an empty `system` message."""
     if isinstance(chat, str):
         chat = [Message("user", chat)]
-    if not isinstance(chat, list | tuple):
+    if not _is_collection(chat):
         raise ValueError(f"A chat is a string or a list of messages, not {type(chat).__name__}.")
+    chat = list(chat)
     if len(chat) > MAX_CHARACTERS:
         raise ValueError(f"The chat has {len(chat):,} messages; the limit is {MAX_CHARACTERS:,}. Pass its newest part.")
     messages = [message if isinstance(message, Message) else _read_message(message) for message in chat]
@@ -44,29 +52,39 @@ def read_chat(chat: Any) -> Chat:
 
 def read_ids(ids: Any, name: str) -> tuple[str, ...]:
     """Read a collection of item ids, which may be given as whole numbers."""
-    if not isinstance(ids, list | tuple | set | frozenset) or not all(
-        isinstance(id_, str | int) and not isinstance(id_, bool) for id_ in ids
-    ):
+    listed = list(ids) if _is_collection(ids) else [None]
+    if not all(isinstance(id_, str | Integral) and not isinstance(id_, bool) for id_ in listed):
         raise ValueError(f"`{name}` must be a list of item ids, not {ids!r:.80}.")
-    return tuple(map(str, ids))
+    return tuple(map(str, listed))
+
+
+def _is_collection(value: Any) -> bool:
+    """A PyTorch dataset, such as a `KeyDataset`, can be looped over although it is no `Iterable`."""
+    return (isinstance(value, Iterable) or hasattr(value, "__len__")) and not isinstance(value, str | bytes | Mapping)
+
+
+def _chat_column(table: Any) -> Any:
+    columns = table if isinstance(table, Mapping) else getattr(table, "column_names", None) or ()
+    return next((table[name] for name in ("messages", "text") if name in columns), table)
 
 
 def _read_message(message: Any) -> Message:
-    if not isinstance(message, Mapping) or "role" not in message or "content" not in message:
+    if not isinstance(message, Mapping) or "role" not in message or not {"content", "tool_calls"} & message.keys():
         raise ValueError(f"A message is a dict with 'role' and 'content', not {message!r:.80}.")
-    role, content, items = message["role"], message["content"], message.get("items")
-    if role == "system":
-        return Message(role, "")
-    if role not in ROLES:
-        raise ValueError(f"Unknown role {role!r:.40}. Use 'user', 'assistant' or 'system'.")
+    role, content, items = message["role"], message.get("content"), message.get("items")
+    if role not in (*ROLES, *IGNORED_ROLES):
+        raise ValueError(f"Unknown role {role!r:.40}. Use 'user', 'assistant', 'system' or 'tool'.")
+    # An assistant's message that only calls a tool has no content.
+    if role in IGNORED_ROLES or (content is None and items is None):
+        return Message("system", "")
     return Message(role, read_content(content), None if items is None else read_ids(items, "items"))
 
 
 def read_content(content: Any) -> str:
     """A string, or a list of text parts, which are joined by spaces."""
-    if isinstance(content, str):
-        return content
-    if not isinstance(content, list | tuple):
+    if content is None or isinstance(content, str):
+        return content or ""
+    if not _is_collection(content):
         raise ValueError(f"A message's content must be a string or a list of text parts, not {type(content).__name__}.")
     texts = []
     for part in content:

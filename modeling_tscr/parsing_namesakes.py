@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from .catalogue import Graph
+from .catalogue_names import NameResolver
 from .parsing_linker import Link
 from .parsing_words import Passage, phrase_of
 
@@ -19,8 +19,8 @@ class Namesakes:
         cues: The words of the kinds `older` and `newer`.
     """
 
-    def __init__(self, graph: Graph, years: Sequence[int | None], cues: Mapping[str, Sequence[str]]) -> None:
-        self._graph, self._years = graph, years
+    def __init__(self, names: NameResolver, cues: Mapping[str, Sequence[str]]) -> None:
+        self._is_item, self._graph, self._years = names.catalogue.is_item, names.catalogue.graph, names.years
         self._ages = {phrase_of(cue): kind for kind in ("older", "newer") for cue in cues.get(kind, ())}
 
     def within_message(self, passage: Passage, links: list[Link]) -> list[Link]:
@@ -41,7 +41,7 @@ class Namesakes:
         return self._narrowed(link, self._most_linked(equals, lambda node: node in earlier and self.is_specific(node)))
 
     def is_specific(self, node: int) -> bool:
-        return node >= self._graph.num_items and len(self._graph.neighbours(node)) <= _MOST_ITEMS
+        return not self._is_item(node) and len(self._graph.neighbours(node)) <= _MOST_ITEMS
 
     def _chosen(self, passage: Passage, links: list[Link], index: int, people: set[int]) -> Sequence[int]:
         link = links[index]
@@ -52,7 +52,7 @@ class Namesakes:
         for other in links[max(0, index - 2) : index + 3]:
             if other is not link and other.start is not None and other.end is not None:
                 other_first, other_stop = passage.token_after(other.start), passage.token_after(other.end)
-                if other.node >= self._graph.num_items:
+                if not self._is_item(other.node):
                     beside |= {other.node} if other_stop == first or 0 <= other_first - stop <= 2 else set()
                 elif other_stop <= first:
                     low = min(first, other_stop + 1)

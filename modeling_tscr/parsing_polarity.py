@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import takewhile
 
+from .catalogue import Catalogue
 from .parsing_linker import Link
 from .parsing_words import MARKS, Passage, phrase_of
 
@@ -55,8 +56,8 @@ class _Subject:
 class Polarity:
     """Judges the mentions of a message. `datasets_scripts/lexicon/cues.toml` says what each kind of cue does."""
 
-    def __init__(self, cues: Mapping[str, Sequence[str]], num_items: int) -> None:
-        self._num_items = num_items
+    def __init__(self, cues: Mapping[str, Sequence[str]], catalogue: Catalogue) -> None:
+        self._is_item = catalogue.is_item
         self._kinds: dict[tuple[str, ...], Kinds] = {(mark,): frozenset({"mark", mark}) for mark in MARKS}
         for kind, phrases in cues.items():
             for phrase in phrases:
@@ -72,7 +73,7 @@ class Polarity:
         unjudged: list[_Subject] = []
         carried = Verdict.NAMED
         for index, (subject, after) in enumerate(zip(subjects, gaps, strict=False)):
-            is_item = subject.links[-1].node < self._num_items
+            is_item = self._is_item(subject.links[-1].node)
             said = [*said, *subject.gap][-_REACH:]
             following = subjects[index + 1] if index + 1 < len(subjects) else None
             if not (index and _continues_list(subject.gap, after)):
@@ -108,7 +109,7 @@ class Polarity:
         for link in links:
             first, stop = passage.token_after(link.start or 0), passage.token_after(link.end or 0)
             gap = self._cues(passage.tokens[done:first])
-            is_item = link.node < self._num_items
+            is_item = self._is_item(link.node)
             if subjects and first == done and _APART.search(passage.text, passage.end(done - 1), link.start or 0):
                 gap = self._cues([","])
             if subjects and not (is_item and subjects[-1].has_item) and (not gap or _qualifies(gap)):

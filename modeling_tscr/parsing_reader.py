@@ -1,49 +1,23 @@
-"""Follows a chat: what each message mentions, and where the user stands on it. No later message has a say."""
+"""Reads the messages of a chat in order, and builds its `ChatState`. No message changes how an earlier one is read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from .catalogue import Catalogue, Graph
+from .catalogue import Catalogue
 from .parsing_lexicon import Lexicon
 from .parsing_linker import Link, Linker
 from .parsing_messages import Chat, Message
 from .parsing_namesakes import Namesakes
 from .parsing_polarity import Opinion, Polarity, Verdict
+from .parsing_state import ChatState, ParsedMention
 from .parsing_words import Passage
 
 POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
 # The most characters and listed items that are kept from one call to the next. Each takes up to a few hundred bytes.
 _MOST_KEPT = 20_000
-
-
-class Heard(NamedTuple):
-    """A link, its speaker's `polarity`, and whether the user, by then, stands against its node."""
-
-    link: Link
-    polarity: str
-    disliked: bool
-
-
-@dataclass
-class ChatState:
-    """A chat as far as it has been read.
-
-    Attributes:
-        messages: What each message mentions.
-        mentioned: The nodes, each with the number of the last message that has it, oldest first.
-        namesakes: Items that a shared title may have meant just as well.
-        ruled_out: The user wants no item that has all the nodes of any one of these sets.
-    """
-
-    messages: list[tuple[Heard, ...]] = field(default_factory=list)
-    mentioned: dict[int, int] = field(default_factory=dict)
-    namesakes: set[int] = field(default_factory=set)
-    liked: set[int] = field(default_factory=set)
-    disliked: set[int] = field(default_factory=set)
-    ruled_out: set[frozenset[int]] = field(default_factory=set)
 
 
 class _Parsed(NamedTuple):
@@ -55,18 +29,22 @@ class _Parsed(NamedTuple):
 class Reader:
     """The linker, with the two things that depend on earlier messages: shared titles, and changes of mind."""
 
-    def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon) -> None:
-        self.linker = Linker(catalogue, graph, lexicon)
-        self._graph, self._num_items = graph, len(catalogue)
-        self._namesakes = Namesakes(graph, self.linker.years, lexicon.cues)
-        self._polarity = Polarity(lexicon.cues, len(catalogue))
+    def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
+        self._catalogue, self._lexicon, self._polarity = catalogue, lexicon, Polarity(lexicon.cues, catalogue)
         self._last: dict[Message, _Parsed] = {}
 
-    def item_nodes(self, ids: Iterable[str]) -> list[int]:
-        try:
-            return [self.linker.item_nodes[id_] for id_ in ids]
-        except KeyError as error:
-            raise ValueError(f"Unknown item id {error.args[0]!r:.80}: it is not in this model's catalogue.") from None
+    def __reduce__(self) -> tuple[type, tuple[Catalogue, Lexicon]]:
+        """A copy starts afresh, since the parsed messages that this reader remembers cannot be pickled."""
+        return type(self), (self._catalogue, self._lexicon)
+
+    @cached_property
+    def linker(self) -> Linker:
+        """It is built on first use, since training from a warm cache starts without it."""
+        return Linker(self._catalogue, self._lexicon)
+
+    @cached_property
+    def _namesakes(self) -> Namesakes:
+        return Namesakes(self.linker.names, self._lexicon.cues)
 
     def read(self, chats: Sequence[Chat]) -> list[ChatState]:
         """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""
@@ -78,13 +56,13 @@ class Reader:
 
     def _parse(self, message: Message) -> _Parsed:
         passage = Passage(message.content)
-        links = self.linker.link(passage, None if message.items is None else self.item_nodes(message.items))
+        links = self.linker.link(passage, None if message.items is None else self._catalogue.nodes_of(message.items))
         links = self._namesakes.within_message(passage, links)
         judged = links and message.role == "user"
         return _Parsed(passage, links, [*self._polarity.opinions(passage, links)] if judged else [None] * len(links))
 
     def _follow(self, chat: Chat, parsed: dict[Message, _Parsed]) -> ChatState:
-        state, asked = ChatState(), None
+        state, asked = ChatState(self.linker.names), None
         for index, message in enumerate(chat):
             passage, links, opinions = parsed[message]
             pairs = list(zip(links, opinions, strict=True))
@@ -99,7 +77,7 @@ class Reader:
             state.messages.append(tuple(heard))
         return state
 
-    def _hear(self, state: ChatState, pairs: Iterable[tuple[Link, Opinion | None]]) -> Iterator[Heard]:
+    def _hear(self, state: ChatState, pairs: Iterable[tuple[Link, Opinion | None]]) -> Iterator[ParsedMention]:
         """Take in the links of one message. Whatever costs as much as a whole opinion is done once for its links."""
         liked_here: set[int] = set()
         for opinion, group in groupby(pairs, key=itemgetter(1)):
@@ -111,11 +89,11 @@ class Reader:
                 polarity = self._take_stand(state, link.node, opinion, narrowest) if opinion else NEUTRAL
                 if polarity == POSITIVE:
                     liked_here.add(link.node)
-                yield Heard(link, polarity, link.node in state.disliked)
+                yield ParsedMention(link, polarity, link.node in state.disliked)
 
     def _answers(self, question: _Parsed, reply: _Parsed) -> list[tuple[Link, Opinion]]:
         """A "no" or "sure" after "Do you like horror?" is itself a mention of horror."""
-        if len({link.start for link in question.links}) > 1 or question.links[0].node < self._num_items:
+        if len({link.start for link in question.links}) > 1 or self._catalogue.is_item(question.links[0].node):
             return []
         answer = self._polarity.short_answer(reply.passage)
         if answer is None or any((link.start or 0) < answer[1] for link in reply.links):
@@ -132,9 +110,9 @@ class Reader:
         if opinion.verdict not in (Verdict.DISLIKED, Verdict.REVERSED):
             return None
         # "I hated Adam Sandler in Click" and "I love horror, but nothing too scary" rule nothing out.
-        if min(opinion.nodes) < self._num_items or (opinion.narrowed and opinion.nodes <= liked_here):
+        if self._catalogue.is_item(min(opinion.nodes)) or (opinion.narrowed and opinion.nodes <= liked_here):
             return None
-        return min(opinion.nodes, key=lambda node: (len(self._graph.neighbours(node)), node))
+        return min(opinion.nodes, key=lambda node: (len(self._catalogue.graph.neighbours(node)), node))
 
     def _take_stand(self, state: ChatState, node: int, opinion: Opinion, narrowest: int | None) -> str:
         """Bring the user's standing up to date with one mention, and give its polarity."""
@@ -148,7 +126,7 @@ class Reader:
             state.disliked.discard(node)
             state.ruled_out -= {nodes, frozenset({node})}
             return POSITIVE
-        if node >= self._num_items:
+        if not self._catalogue.is_item(node):
             if narrowest is None:
                 return NEUTRAL
             # An equal set from an earlier opinion gives way to this one, or each link would compare the two in full.

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .catalogue_names import Name, Names, Rarity
+from .catalogue_names import Name, NameResolver, Rarity
 from .catalogue_spellings import MOST_WORDS, Form
 from .parsing_typos import Typos
 from .parsing_words import MARKS, Passage
@@ -31,7 +31,7 @@ class Occurrence(NamedTuple):
 class Scanner:
     """Walks a tree of the names' words, straying from the typed words at most once in a name."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameResolver) -> None:
         self._names = names
         self._root: Branch = {}
         for phrase, name in names.items():

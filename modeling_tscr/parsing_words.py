@@ -43,6 +43,11 @@ def phrase_of(name: str) -> str:
     return " ".join(map(fold, WORD.findall(name)))
 
 
+def name_key(name: str) -> str:
+    """The same for names that differ only in letter case or Unicode form."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def split_qualifier(name: str) -> tuple[str, str]:
     """Take a closing bracket, usually the year, off a name.
 

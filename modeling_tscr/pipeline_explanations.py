@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from .parsing_reader import ChatState
+from .parsing_state import ChatState
 
 Edge = tuple[int, int, int]
 
@@ -36,23 +36,22 @@ class Explainer:
     """Gives each item the most specific true reason. That is a fact, and not a trace of the network's computation."""
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
-        graph, popularity = tokenizer.graph, tokenizer.lexicon.popularity
-        self._relations, self._names, self._num_items = graph.relations, tokenizer.node_names, graph.num_items
-        self._model = model
+        catalogue, graph, popularity = tokenizer.catalogue, tokenizer.catalogue.graph, tokenizer.lexicon.popularity
+        self._catalogue, self._relations, self._names, self._model = catalogue, graph.relations, catalogue.names, model
         self._vagueness = [1 if relation.casefold() in _WORDING else _OBSCURITY for relation in graph.relations]
         self._edges: dict[int, dict[int, Edge]] = defaultdict(dict)
         best_known = {relation: place for place, relation in enumerate(_WORDING)}
         order = [best_known.get(relation.casefold(), len(best_known)) for relation in graph.relations]
-        for head, relation, tail in sorted(graph.item_facts().tolist(), key=lambda edge: order[edge[1]]):
+        for head, relation, tail in sorted(catalogue.facts.tolist(), key=lambda edge: order[edge[1]]):
             self._edges[head].setdefault(tail, (head, relation, tail))
             self._edges[tail].setdefault(head, (head, relation, tail))
-        mean = sum(popularity.values()) / graph.num_items
+        mean = sum(popularity.values()) / len(catalogue)
         self._popular = {node for node, id_ in enumerate(tokenizer.item_ids) if popularity.get(id_, 0) > mean}
 
     def explain(self, items: Sequence[int], chat: ChatState) -> list[dict[str, Any]]:
         """`because` and `path` for each item. Nothing that the user dislikes is given as a reason."""
         sources = [node for node in reversed(chat.mentioned) if node not in chat.disliked][:_MOST_SOURCES]
-        partners = self._model.co_mentions([node for node in sources if node < self._num_items], items)
+        partners = self._model.co_mentions(list(filter(self._catalogue.is_item, sources)), items)
         return [self._reason(item, sources, partners.get(item), chat) for item in items]
 
     def _reason(self, item: int, sources: list[int], partner: int | None, chat: ChatState) -> dict[str, Any]:
@@ -72,12 +71,12 @@ class Explainer:
             if source in around:
                 # What the chat itself names is a better reason than a link of the same size that it does not.
                 links.append((len(self._edges[source]) / 10, 1, age, source))
-            elif source < self._num_items:
+            elif self._catalogue.is_item(source):
                 beside = self._edges.get(source, {})
                 for via in (around.keys() & beside.keys()) - chat.disliked:
                     size = len(self._edges[via])
                     vagueness = size * max(self._vagueness[around[via][1]], self._vagueness[beside[via][1]])
-                    if size <= max(2, _HUB_SHARE * self._num_items) and vagueness <= max(_VAGUEST, size):
+                    if size <= max(2, _HUB_SHARE * len(self._catalogue)) and vagueness <= max(_VAGUEST, size):
                         links.append((vagueness, 2, age, via))
         return links
 

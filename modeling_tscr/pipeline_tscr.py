@@ -1,11 +1,12 @@
 """The `conversational-recommendation` pipeline: a chat in, ranked items out."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,13 +15,12 @@ from transformers import Pipeline
 
 from .checkpoint_privacy import strictest
 from .checkpoint_saving import Saving
-from .parsing_messages import Chat, read_chats, read_ids
+from .parsing_messages import Chat, read_chat, read_chats, read_ids
+from .parsing_state import ChatState
 from .pipeline_edition import Edition
-from .pipeline_growth import with_items
 from .pipeline_top_items import top_items
-
-if TYPE_CHECKING:
-    from .tokenization_tscr import TSCRTokenizer
+from .tokenization_padding import pad_rows
+from .tokenization_tscr import TSCRTokenizer
 
 Recommendation = dict[str, Any]
 
@@ -28,8 +28,19 @@ Recommendation = dict[str, Any]
 _CHANGING = threading.Lock()
 
 
+class Scored(NamedTuple):
+    """A batch of chats that the model has scored. `logits` and `allowed` are `(batch, items)`."""
+
+    logits: Tensor
+    allowed: np.ndarray
+    states: list[ChatState]
+    edition: Edition
+
+
 class RecommendationPipeline(Saving, Pipeline):
-    """Recommends items for a string, a conversation, or a list of either.
+    """Recommends items for a string, a conversation, or a collection of either.
+
+    A generator of chats gets a generator of answers.
 
     Options, for one call or as defaults when the pipeline is made:
         top_k: How many items to return, or fewer if fewer are left. 10 by default.
@@ -77,15 +88,14 @@ class RecommendationPipeline(Saving, Pipeline):
     def data_privacy(self) -> str:
         return strictest(self.model.data_privacy, self.tokenizer.data_privacy)
 
-    def __call__(  # type: ignore[override]
-        self, inputs: Any, *, batch_size: int | None = None, **options: Any
-    ) -> list[Recommendation] | list[list[Recommendation]]:
+    def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:  # type: ignore[override]
         # The base class would tokenize and rank chat by chat; here every stage takes a whole batch.
-        chats, batched = read_chats(inputs)
+        chats, many = (map(read_chat, inputs), True) if isinstance(inputs, Iterator) else read_chats(inputs)
         # Items are only ever added at the end, so the nodes among the options hold in any later edition.
-        options = self._postprocess_params | self._sanitize_parameters(**options)[2]
-        results = [ranked for scored in self.score(chats, batch_size) for ranked in self.postprocess(scored, **options)]
-        return results if batched else results[0]
+        filters, _, options = self._sanitize_parameters(**options)
+        batches = self.score(chats, batch_size, **self._preprocess_params | filters)
+        results = (x for scored in batches for x in self.postprocess(scored, **self._postprocess_params | options))
+        return results if isinstance(inputs, Iterator) else list(results) if many else next(results)
 
     def add_items(self, rows: Any) -> None:
         """Add items without retraining, from dicts, a `Dataset` or a DataFrame with the columns of `items.csv`.
@@ -94,19 +104,19 @@ class RecommendationPipeline(Saving, Pipeline):
         A request in another thread is answered from the old catalogue or from the new one.
         """
         with _CHANGING:
-            self._edition = Edition(*with_items(self.model, self.tokenizer, rows))
+            self._edition = self._edition.with_items(rows)
 
     def _write(self, folder: Path, *args: Any, **kwargs: Any) -> None:
         with _CHANGING:
             super()._write(folder, *args, **kwargs)
 
-    def score(self, chats: Sequence[Chat], batch_size: int | None = None) -> Iterator[dict[str, Any]]:
-        """Batch by batch, the `(batch, items)` `logits`, what was `understood` in each chat, and the `edition`."""
+    def score(self, chats: Iterable[Chat], batch_size: int | None = None, **filters: Any) -> Iterator[Scored]:
+        """Run the model on one batch of chats after another. `filters` are the arguments of `preprocess`."""
         edition = self._edition
         size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
-        for start in range(0, len(chats), size):
-            batch = self.preprocess(chats[start : start + size], edition)
-            yield {"understood": batch.pop("understood"), "edition": edition, **self.forward(batch, edition=edition)}
+        for batch in batched(chats, size, strict=False):
+            states, inputs = self.preprocess(batch, edition, **filters)
+            yield Scored(self.forward(inputs, edition=edition), inputs["allowed"], states, edition)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         checked: dict[str, Any] = {}
@@ -114,7 +124,7 @@ class RecommendationPipeline(Saving, Pipeline):
             if name == "top_k":
                 checked[name] = _positive(name, value)
             elif name in ("exclude", "candidates"):
-                checked[name] = None if value is None else self.tokenizer.item_nodes(read_ids(value, name))
+                checked[name] = None if value is None else self.tokenizer.catalogue.nodes_of(read_ids(value, name))
             elif name in ("exclude_mentioned", "explain"):
                 if not isinstance(value, bool):
                     raise ValueError(f"`{name}` must be True or False, not {value!r:.40}.")
@@ -123,46 +133,53 @@ class RecommendationPipeline(Saving, Pipeline):
                 raise ValueError(
                     f"Unknown option `{name}`. Use top_k, exclude_mentioned, explain, exclude, candidates, batch_size."
                 )
-        return {}, {}, checked
+        output: dict[str, Any] = {name: checked.pop(name) for name in ("top_k", "explain") if name in checked}
+        return checked, {}, output
 
-    def preprocess(self, input_: Sequence[Chat], edition: Edition) -> dict[str, Any]:  # type: ignore[override]
-        understood, arrays = edition.tokenizer.encode_chats(input_, edition.tokenizer.model_max_length)
-        return {"understood": understood} | {name: torch.from_numpy(array) for name, array in arrays.items()}
-
-    def _forward(self, input_tensors: dict[str, Any], edition: Edition) -> Any:  # type: ignore[override]
-        return {"logits": edition.model(**input_tensors).logits.float()}
-
-    def postprocess(  # type: ignore[override]
+    def preprocess(  # type: ignore[override]
         self,
-        scored: dict[str, Any],
-        top_k: int = 10,
+        input_: Sequence[Chat],
+        edition: Edition,
         exclude_mentioned: bool = True,
-        explain: bool = True,
         exclude: list[int] | None = None,
         candidates: list[int] | None = None,
+    ) -> tuple[list[ChatState], dict[str, np.ndarray]]:
+        """Each chat's state, and the model's arguments, among which are the `allowed` items."""
+        tokenizer = edition.tokenizer
+        states, rows = tokenizer.encode_chats(input_, tokenizer.model_max_length)
+        allowed = np.full((len(states), len(tokenizer.catalogue)), candidates is None)
+        allowed[:, candidates or []] = True
+        allowed[:, exclude or []] = False
+        for row, state in zip(allowed, states, strict=True):
+            row[state.excluded if exclude_mentioned else []] = False
+        return states, pad_rows(rows, tokenizer.pad_token_id) | {"allowed": allowed}
+
+    def get_inference_context(self) -> Any:
+        return torch.inference_mode
+
+    def _forward(self, input_tensors: dict[str, np.ndarray], edition: Edition) -> Tensor:  # type: ignore[override]
+        """The inputs come as arrays, which the base class leaves on the CPU. The model is fastest with them there."""
+        model = edition.model.eval() if edition.model.training else edition.model
+        inputs = {name: torch.from_numpy(array) for name, array in input_tensors.items()}
+        return model(**inputs, item_states=edition.item_states(), return_dict=True).logits.float()
+
+    def postprocess(  # type: ignore[override]
+        self, scored: Scored, top_k: int = 10, explain: bool = True
     ) -> list[list[Recommendation]]:
-        logits: Tensor = scored["logits"]
-        edition: Edition = scored["edition"]
-        catalogue = edition.tokenizer.catalogue
-        normaliser = logits.logsumexp(dim=1, keepdim=True).numpy()
-        if candidates is not None:
-            logits += torch.full_like(logits[0], -torch.inf).index_fill_(0, torch.tensor(candidates).long(), 0)
-        if exclude:
-            logits[:, exclude] = -torch.inf
-        if exclude_mentioned:
-            for row, chat in zip(logits.numpy(), scored["understood"], strict=True):
-                row[edition.filter.barred(chat)] = -torch.inf
+        logits, allowed, states, edition = scored
+        catalogue, normaliser = edition.tokenizer.catalogue, logits.logsumexp(dim=1, keepdim=True).numpy()
+        np.copyto(logits.numpy(), -np.inf, where=~allowed)
         best, order = top_items(logits, min(top_k, len(catalogue)))
         left, scores = np.isfinite(best).sum(axis=1).tolist(), np.exp(best - normaliser).tolist()
 
         results = []
-        for nodes, values, count, chat in zip(order.tolist(), scores, left, scored["understood"], strict=True):
+        for nodes, values, count, state in zip(order.tolist(), scores, left, states, strict=True):
             ranked = [
-                {"id": catalogue[node].id, "title": catalogue[node].title, "score": value}
-                for node, value in zip(nodes[:count], values, strict=False)
+                {"id": item.id, "title": item.title, "score": value}
+                for item, value in zip(map(catalogue.items.__getitem__, nodes[:count]), values, strict=False)
             ]
             if explain:
-                for recommendation, reason in zip(ranked, edition.explainer.explain(nodes[:count], chat), strict=True):
+                for recommendation, reason in zip(ranked, edition.explainer.explain(nodes[:count], state), strict=True):
                     recommendation |= reason
             results.append(ranked)
         return results

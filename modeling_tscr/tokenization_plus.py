@@ -1,19 +1,19 @@
 """The tokenizer of TSCRKG+, which keeps a chat's words, speakers and dislikes beside its entities."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from enum import IntEnum
 from functools import cache
 from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple
 
-import numpy as np
 from tokenizers import Tokenizer
 
-from .catalogue import Catalogue, Graph
+from .catalogue import Catalogue
+from .catalogue_features import item_texts
 from .parsing_lexicon import Lexicon
 from .parsing_messages import Chat, Message
-from .parsing_reader import ChatState, Heard
+from .parsing_state import ChatState, ParsedMention
 from .parsing_words import WORD, fold
+from .tokenization_padding import Row
 from .tokenization_tscr import TSCRTokenizer
 
 TOKEN_COLUMNS = ("input_ids", "token_type_ids", "message_ids", "word_counts")
@@ -22,8 +22,11 @@ _WORDS_BEFORE, _WORDS_AFTER = 4, 3
 _SENTENCE_CHARACTERS = 1000
 
 
-class Kind(IntEnum):
-    """What a token stands for. Its `token_type_ids` entry is twice this, plus one for the assistant."""
+class Kind:
+    """What a token stands for. Its `token_type_ids` entry is twice this, plus one for the assistant.
+
+    These are plain numbers, because under `torch.compile` a tensor never equals a member of an enum.
+    """
 
     MESSAGE = 0
     MENTION = 1
@@ -60,6 +63,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         words: The words and word pairs that have embeddings.
         dislikes: Tell the network what the user dislikes.
         sentence_tokenizer: The serialised tokenizer of the model's sentence encoder, if it has one.
+        prompts: What that encoder expects before a message ("query") and before the text of an item ("document").
     """
 
     vocab_files_names = TSCRTokenizer.vocab_files_names | {"words_file": "words.json"}
@@ -68,19 +72,19 @@ class TSCRPlusTokenizer(TSCRTokenizer):
     def __init__(
         self,
         catalogue: Catalogue,
-        graph: Graph,
         lexicon: Lexicon,
-        words: Sequence[str],
+        words: Sequence[str] = (),
         dislikes: bool = True,
         sentence_tokenizer: str | None = None,
+        prompts: Mapping[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
-        self.dislikes = dislikes
+        self.dislikes, self.prompts = dislikes, dict(prompts or {})
         self.word_index = {word: index for index, word in enumerate(words)}
         self.sentence_tokenizer = Tokenizer.from_str(sentence_tokenizer) if sentence_tokenizer else None
-        super().__init__(catalogue, graph, lexicon, **kwargs)
+        super().__init__(catalogue, lexicon, **kwargs)
 
-    def read(self, message: Message, heard: Sequence[Heard]) -> Reading:
+    def read(self, message: Message, heard: Sequence[ParsedMention]) -> Reading:
         text, links = message.content, [each.link for each in heard]
         disliked = [each.disliked and self.dislikes for each in heard]
         words: list[str] = []
@@ -91,9 +95,9 @@ class TSCRPlusTokenizer(TSCRTokenizer):
                 sentence.append(text[done:start])
                 done = start
                 # An item reads the same whether it is typed or marked, and a dislike must not pull by its name.
-                if dislike or node < len(self.catalogue):
+                if dislike or self.catalogue.is_item(node):
                     words.append("@")
-                    sentence.append("" if dislike else self.node_names[node])
+                    sentence.append("" if dislike else self.catalogue.names[node])
                     done = end
             places.append(len(words))
         words += map(fold, WORD.findall(text, done))
@@ -103,14 +107,15 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         ]
         words = words[-_MOST_WORDS:]
         pairs = [f"{first} {second}" for first, second in pairwise(words)]
-        return Reading(words + pairs, mentions, ("".join(sentence) + text[done:])[-_SENTENCE_CHARACTERS:].strip())
+        said = ("".join(sentence) + text[done:])[-_SENTENCE_CHARACTERS:].strip()
+        return Reading(words + pairs, mentions, self.prompts.get("query", "") + said)
 
     def tokens(self, roles: Iterable[str], readings: Iterable[Reading]) -> list[Token]:
         """The tokens of a chat, with no query."""
         known, mask = self.word_index, self.mask_token_id
         tokens = []
         for index, (role, (words, mentions, sentence)) in enumerate(zip(roles, readings, strict=True)):
-            speaker = role == "assistant"
+            speaker = int(role == "assistant")
             tokens.append(Token(mask, speaker, index, [known[word] for word in words if word in known], sentence))
             for node, dislike, around in mentions:
                 kind = Kind.DISLIKE if dislike else Kind.MENTION
@@ -121,57 +126,46 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         """The token that asks which item `role` names in message number `message`."""
         return Token(self.mask_token_id, 2 * Kind.QUERY + (role == "assistant"), message)
 
-    def encode_chats(
-        self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
-    ) -> tuple[list[ChatState], dict[str, np.ndarray]]:
-        understood, read, rows = self.reader.read(chats), cache(self.read), []
-        for chat, state in zip(chats, understood, strict=True):
+    def encode_chats(self, chats: Sequence[Chat], max_length: int) -> tuple[list[ChatState], list[Row]]:
+        states, read, spell = self.reader.read(chats), cache(self.read), cache(lambda text: self.spell([text])[0])
+        rows: list[Row] = []
+        for chat, state in zip(chats, states, strict=True):
             spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
             tokens = self.tokens((message.role for message, _ in spoken), starmap(read, spoken))
-            rows.append([*tokens, self.query(len(spoken))][-(max_length or 0) :])
-        arrays = self.padded(flattened(rows), min_width)
-        if self.sentence_tokenizer:
-            distinct: dict[str, int] = {}
-            sentences = (token.sentence for row in rows for token in row if token.type // 2 == Kind.MESSAGE)
-            index = [distinct.setdefault(sentence, len(distinct)) for sentence in sentences]
-            arrays |= {"sentence_index": np.array(index, dtype=np.int64), "sentence_ids": self.spell(list(distinct))}
-        return understood, arrays
+            tokens = [*tokens, self.query(len(spoken))][-max_length:]
+            row = token_columns(tokens) | {"attention_mask": [1] * len(tokens)}
+            if self.sentence_tokenizer:
+                pieces = [spell(token.sentence) if token.type // 2 == Kind.MESSAGE else [] for token in tokens]
+                row |= {"sentence_lengths": list(map(len, pieces)), "sentence_ids": list(chain.from_iterable(pieces))}
+            rows.append(row)
+        return states, rows
 
-    def padded(self, columns: Mapping[str, np.ndarray], min_width: int = 0) -> dict[str, np.ndarray]:
-        """What `flattened` gave, as `(batch, length)` arrays padded on the left. `word_ids` stays as it is."""
-        lengths = columns["lengths"]
-        real = np.arange(max(min_width, lengths.max()))[::-1] < lengths[:, None]
-        arrays = {"attention_mask": real.astype(np.int64), "word_ids": columns["word_ids"]}
-        for name in TOKEN_COLUMNS:
-            arrays[name] = np.full(real.shape, self.pad_token_id if name == "input_ids" else 0, np.int64)
-            arrays[name][real] = columns[name]
-        return {"input_ids": arrays["input_ids"]} | arrays
+    def item_passages(self) -> list[str]:
+        """The text about each item that the sentence encoder reads."""
+        return [self.prompts.get("document", "") + text for text in item_texts(self.catalogue)]
 
-    def spell(self, sentences: list[str]) -> np.ndarray:
-        """`(sentences, pieces)` token ids for the sentence encoder, padded on the right with -1."""
+    def spell(self, sentences: Sequence[str]) -> list[list[int]]:
+        """The sentence encoder's token ids, which are called pieces here."""
         assert self.sentence_tokenizer
         # Half an emoji is a valid Python string, but not one that the encoder's tokenizer takes.
         whole = [sentence.encode(errors="replace").decode() for sentence in sentences]
-        pieces = [encoding.ids for encoding in self.sentence_tokenizer.encode_batch_fast(whole)]
-        ids = np.full((len(pieces), max(map(len, pieces), default=0)), -1)
-        for row, sentence in zip(ids, pieces, strict=True):
-            row[: len(sentence)] = sentence
-        return ids
+        return [encoding.ids for encoding in self.sentence_tokenizer.encode_batch_fast(whole)]
 
     def _stored(self) -> dict[str, Any]:
         serialised = self.sentence_tokenizer and self.sentence_tokenizer.to_str()
         stored = {"words": list(self.word_index), "dislikes": self.dislikes, "sentence_tokenizer": serialised}
-        return super()._stored() | {"words_file": stored}
+        return super()._stored() | {"words_file": stored | {"prompts": self.prompts}}
 
     def _identity(self) -> list[str]:
         return [*super()._identity(), *self.word_index]
 
 
-def flattened(rows: Sequence[Sequence[Token]]) -> dict[str, np.ndarray]:
-    """The `TOKEN_COLUMNS` and `word_ids` of all the tokens end to end, and the rows' `lengths`."""
-    tokens = list(chain.from_iterable(rows))
-    table = np.array([(*token[:3], len(token.words)) for token in tokens], np.int64).reshape(-1, len(TOKEN_COLUMNS))
-    return dict(zip(TOKEN_COLUMNS, table.T, strict=True)) | {
-        "word_ids": np.fromiter(chain.from_iterable(token.words for token in tokens), np.int64),
-        "lengths": np.array(list(map(len, rows)), np.int64),
+def token_columns(tokens: Sequence[Token]) -> dict[str, list[int]]:
+    """A value for each token in each of `TOKEN_COLUMNS`, and in `word_ids` all the tokens' words end to end."""
+    return {
+        "input_ids": [token.node for token in tokens],
+        "token_type_ids": [token.type for token in tokens],
+        "message_ids": [token.message for token in tokens],
+        "word_counts": [len(token.words) for token in tokens],
+        "word_ids": [word for token in tokens for word in token.words],
     }

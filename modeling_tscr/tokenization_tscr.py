@@ -1,9 +1,9 @@
-"""Conversation in, entity sequence out. Training, evaluation and live use all go through here."""
+"""Turns a chat into the model's input. Training, evaluation and live use all go through here."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,43 +11,26 @@ from typing import Any, Self
 import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizer
 
-from .catalogue import Catalogue, Graph, catalogue_from_json, catalogue_to_json
-from .checkpoint_files import CHECKSUMS, CONFIG, RUN, TOKENIZER_CONFIG, check_checksum, read_json, record_checksums
-from .checkpoint_privacy import PRIVATE, privacy_before_rule
+from .catalogue import Catalogue
+from .checkpoint_files import CHECKSUMS, CONFIG, TOKENIZER_CONFIG, check_checksum, read_json, read_run, record_checksums
+from .checkpoint_privacy import PRIVATE
 from .checkpoint_saving import Saving
-from .migrations import upgrade_tokenizer_files
+from .migrations import upgrade_tokenizer
 from .parsing_lexicon import Lexicon
-from .parsing_messages import Chat, Message, read_chat, read_chats
-from .parsing_reader import ChatState, Reader
-
-
-@dataclass(frozen=True)
-class Mention:
-    """Something that the tokenizer understood.
-
-    Attributes:
-        message: The index of the message in the chat.
-        span: Start and end in its content, or None for an item that only its `items` list gives.
-        entity: The item's title, or the entity's name.
-        item_id: The catalogue's id, or None for a person, genre or other entity.
-        polarity: "positive" for what the user likes or asks for, "negative" for what they dislike or rule
-            out, and "neutral" for what they only describe, and for all that the assistant says.
-    """
-
-    message: int
-    span: tuple[int, int] | None
-    entity: str
-    item_id: str | None
-    polarity: str
+from .parsing_messages import Chat, read_chat, read_chats
+from .parsing_reader import Reader
+from .parsing_state import ChatState, Mention
+from .tokenization_padding import Row, pad_rows
 
 
 class TSCRTokenizer(Saving, PreTrainedTokenizer):
     """Turns a chat into the entities it mentions, in the order spoken, followed by the mask to be predicted.
 
-    Token ids are the graph's nodes (items first), then padding and the mask. An item's token is
+    Token ids are the catalogue's nodes (items first), then padding and the mask. An item's token is
     `@id`, and any other entity's is `#name`.
 
     Attributes:
+        item_ids: The catalogue's ids, in the order of the logits.
         lexicon_label, data_privacy: As in `TSCRConfig`.
     """
 
@@ -57,11 +40,10 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
     truncation_side = "left"
     _auto_class = "AutoTokenizer"
 
-    def __init__(self, catalogue: Catalogue, graph: Graph, lexicon: Lexicon, **kwargs: Any) -> None:
-        self.catalogue, self.graph, self.lexicon = catalogue, graph, lexicon
-        self.item_ids = [item.id for item in catalogue]
-        self.node_names = [*(item.title for item in catalogue), *graph.entities]
-        self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in graph.entities)]
+    def __init__(self, catalogue: Catalogue, lexicon: Lexicon, **kwargs: Any) -> None:
+        self.catalogue, self.lexicon, self.item_ids = catalogue, lexicon, [item.id for item in catalogue]
+        self.reader = Reader(catalogue, lexicon)
+        self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in catalogue.graph.entities)]
         self._tokens += ["[PAD]", "[MASK]"]
         self._vocab = {token: index for index, token in enumerate(self._tokens)}
         config = kwargs.pop("config_of_weights", None)
@@ -81,97 +63,76 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
                     "do not belong together. Take all the files from one checkpoint."
                 )
 
-    @cached_property
-    def reader(self) -> Reader:
-        """Built on first use, since training from a warm cache starts without it."""
-        return Reader(self.catalogue, self.graph, self.lexicon)
-
     def __call__(
-        self,
-        chats: Any,
-        *,
-        padding: bool | str = True,
-        truncation: bool = True,
-        max_length: int | None = None,
-        return_tensors: str | None = None,
+        self, text: Any, *, truncation: bool = True, max_length: int | None = None, **options: Any
     ) -> BatchEncoding:
-        """Encode a string, a conversation, or a list of either. A chat that is too long keeps its newest mentions.
+        """Encode a string, a conversation, or a collection of either. A long chat keeps its newest tokens.
 
-        Returns:
-            `input_ids` and `attention_mask`, both `(batch, length)` with `return_tensors`.
+        Args:
+            options: `padding`, `pad_to_multiple_of` and `return_tensors`, as in `pad`.
         """
-        read, batched = read_chats(chats)
+        chats, batched = read_chats(text)
         max_length = self.model_max_length if max_length is None else max_length
         if max_length < 1:
             raise ValueError(f"`max_length` must be at least 1, not {max_length}.")
-        _, arrays = self.encode_chats(
-            read, max_length if truncation else None, max_length if padding == "max_length" else 0
-        )
-        if return_tensors:
-            return BatchEncoding(arrays, tensor_type=return_tensors)
-        encoded = {name: array.tolist() for name, array in arrays.items()}
-        lengths = arrays["attention_mask"].sum(axis=1)
-        for name in self.model_input_names:
-            rows = [row if padding else row[-length:] for row, length in zip(encoded[name], lengths, strict=True)]
-            encoded[name] = rows if batched else rows[0]
-        return BatchEncoding(encoded)
+        _, rows = self.encode_chats(chats, max_length if truncation else 0)
+        if options.get("return_tensors"):
+            options["padding"], batched = options.get("padding") or True, True
+        return self.pad(rows if batched else rows[0], max_length=max_length, **options)
+
+    def pad(  # type: ignore[override]
+        self,
+        encoded_inputs: Any,
+        padding: bool | str = True,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        return_tensors: str | None = None,
+    ) -> BatchEncoding:
+        """Pad encoded chats on the left. They are a list of dicts, a dict of lists, or one dict."""
+        rows, single = encoded_inputs, False
+        if isinstance(rows, Mapping):
+            single = np.ndim(rows["input_ids"][0]) == 0
+            rows = [rows] if single else [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
+        width = max(len(row["input_ids"]) for row in rows)
+        width = max(width, max_length or self.model_max_length) if padding == "max_length" else width
+        columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
+        if padding and padding != "do_not_pad":
+            arrays = pad_rows(rows, self.pad_token_id, width + -width % (pad_to_multiple_of or 1))
+            columns = arrays if return_tensors else {name: array.tolist() for name, array in arrays.items()}
+        return BatchEncoding({name: x[0] if single else x for name, x in columns.items()}, tensor_type=return_tensors)
 
     def encode(self, text: Any, **kwargs: Any) -> list[int]:
         """The `input_ids` of a call."""
         return self(text, **kwargs)["input_ids"]
 
+    def state(self, chat: Any) -> ChatState:
+        """What a string or conversation means."""
+        return self.reader.read([read_chat(chat)])[0]
+
     def mentions(self, chat: Any) -> list[Mention]:
-        """What was understood in a string or conversation, in the order spoken."""
-        return [
-            Mention(
-                message=index,
-                span=None if link.start is None or link.end is None else (link.start, link.end),
-                entity=self.node_names[link.node],
-                item_id=self.item_ids[link.node] if link.node < len(self.item_ids) else None,
-                polarity=polarity,
-            )
-            for index, heard in enumerate(self.understand(read_chat(chat)).messages)
-            for link, polarity, _ in heard
-        ]
+        """What a string or conversation mentions, in the order spoken."""
+        return self.state(chat).mentions
 
-    def understand(self, chat: Chat) -> ChatState:
-        return self.reader.read([chat])[0]
+    def encode_chats(self, chats: Sequence[Chat], max_length: int) -> tuple[list[ChatState], list[Row]]:
+        """Each chat's state, and its newest `max_length` tokens without padding. A length of 0 keeps them all."""
+        states, mask = self.reader.read(chats), self.mask_token_id
+        rows = ([*state.nodes, mask][-max_length:] for state in states)
+        return states, [{"input_ids": row, "attention_mask": [1] * len(row)} for row in rows]
 
-    def encode_chats(
-        self, chats: Sequence[Chat], max_length: int | None, min_width: int = 0
-    ) -> tuple[list[ChatState], dict[str, np.ndarray]]:
-        """What was understood in each chat, and the model's arguments."""
-        understood, mask = self.reader.read(chats), self.mask_token_id
-        rows = [[*(each.link.node for heard in chat.messages for each in heard), mask] for chat in understood]
-        return understood, self.stack([row[-(max_length or 0) :] for row in rows], min_width)
-
-    def item_nodes(self, ids: Iterable[str]) -> list[int]:
-        """The token ids, and so the columns of the logits, of catalogue ids."""
-        return self.reader.item_nodes(ids)
-
-    def with_catalogue(self, catalogue: Catalogue, graph: Graph) -> Self:
+    def with_catalogue(self, catalogue: Catalogue) -> Self:
         """The same tokenizer over another catalogue."""
-        stored = self._stored()
-        own = {
-            name: value
-            for key in stored.keys() - TSCRTokenizer.vocab_files_names
-            for name, value in stored[key].items()
-        }
         kept = {name: getattr(self, name) for name in ("model_max_length", "lexicon_label", "data_privacy")}
-        return type(self)(catalogue, graph, self.lexicon, **own, **kept)
-
-    def stack(self, sequences: Sequence[Sequence[int]], min_width: int = 0) -> dict[str, np.ndarray]:
-        """`input_ids` and `attention_mask`, as `(batch, length)` arrays padded on the left."""
-        width = max(min_width, *map(len, sequences))
-        input_ids = np.full((len(sequences), width), self.pad_token_id, dtype=np.int64)
-        for row, sequence in zip(input_ids, sequences, strict=True):
-            row[width - len(sequence) :] = sequence
-        return {"input_ids": input_ids, "attention_mask": (input_ids != self.pad_token_id).astype(np.int64)}
+        return type(self)(catalogue, self.lexicon, **self._stored().get("words_file", {}), **kept)
 
     @cached_property
     def vocabulary_hash(self) -> str:
         """Identifies the tokens and their order. The model's config holds the same value."""
         return hashlib.sha256(json.dumps(self._identity()).encode()).hexdigest()[:16]
+
+    @property
+    def config_entries(self) -> dict[str, Any]:
+        """The entries of a model's config that follow from the tokenizer."""
+        return {"vocab_size": len(self), "num_items": len(self.catalogue), "vocabulary_hash": self.vocabulary_hash}
 
     def _identity(self) -> list[str]:
         return self._tokens
@@ -184,7 +145,7 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
         return dict(self._vocab)
 
     def tokenize(self, text: str, *args: Any, **kwargs: Any) -> list[str]:
-        return [self._tokens[each.link.node] for each in self.understand([Message("user", text)]).messages[0]]
+        return [self._tokens[node] for node in self.state(text).nodes] if text.strip() else []
 
     def _convert_token_to_id(self, token: str) -> int | None:
         return self._vocab.get(token)
@@ -194,7 +155,7 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
 
     def _stored(self) -> dict[str, Any]:
         """The JSON content of each of `vocab_files_names`."""
-        return {"catalogue_file": catalogue_to_json(self.catalogue, self.graph), "lexicon_file": asdict(self.lexicon)}
+        return {"catalogue_file": self.catalogue.to_json(), "lexicon_file": asdict(self.lexicon)}
 
     def save_vocabulary(self, save_directory: str, filename_prefix: str | None = None) -> tuple[str, ...]:
         paths = []
@@ -223,15 +184,11 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
             check_checksum(Path(path), checksums, TOKENIZER_CONFIG)
         if (folder / CONFIG).is_file():
             kwargs["config_of_weights"] = read_json(folder / CONFIG)
-        if "data_privacy" not in kwargs:
-            kwargs["data_privacy"] = privacy_before_rule(read_json(folder / RUN) if (folder / RUN).is_file() else {})
-        upgrade_tokenizer_files(stored)
-        kwargs["catalogue"], kwargs["graph"] = catalogue_from_json(stored.pop("catalogue_file"))
-        kwargs["lexicon"] = Lexicon(**stored.pop("lexicon_file"))
-        if not checksums and kwargs["lexicon"].popularity.keys() - {item.id for item in kwargs["catalogue"]}:
+        upgrade_tokenizer(kwargs, stored, {} if checksums else read_run(folder))
+        catalogue, lexicon = Catalogue.from_json(stored["catalogue_file"]), Lexicon(**stored["lexicon_file"])
+        if not checksums and lexicon.popularity.keys() - catalogue.node_of.keys():
             raise ValueError(
                 f"{folder}: lexicon.json and catalogue.json do not belong together, since the first counts items that "
                 "the second lacks. Take all the files from one checkpoint."
             )
-        # A subclass's own files hold its further arguments by name.
-        return kwargs | {name: value for content in stored.values() for name, value in content.items()}
+        return kwargs | {"catalogue": catalogue, "lexicon": lexicon, **stored.get("words_file", {})}

@@ -14,7 +14,7 @@ from transformers import BertConfig, BertModel, BertTokenizer
 
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
-from modeling_tscr import TSCRConfig, TSCRModel
+from modeling_tscr import TSCRModel
 from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
 
@@ -24,6 +24,13 @@ QUICK = ["--max_epochs", "2", "--hidden_size", "16"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """A test that starts a fresh interpreter or reads the real data is slow, whether or not it says so."""
+    for item in items:
+        if {"python", "redial_dir"} & {*getattr(item, "fixturenames", ())}:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -68,15 +75,7 @@ def tokenizer(corpus):
 def model(tokenizer):
     """Untrained, with weights large enough that every token visibly moves the logits."""
     torch.manual_seed(0)
-    config = TSCRConfig(
-        vocab_size=len(tokenizer),
-        num_items=len(tokenizer.item_ids),
-        hidden_size=16,
-        intermediate_size=32,
-        initializer_range=0.3,
-        vocabulary_hash=tokenizer.vocabulary_hash,
-    )
-    return TSCRModel(config).eval()
+    return TSCRModel.from_catalogue(tokenizer, hidden_size=16, intermediate_size=32, initializer_range=0.3).eval()
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
-from modeling_tscr import Graph, Item, TSCRTokenizer
+from modeling_tscr import Catalogue, Item, TSCRTokenizer
 from modeling_tscr.catalogue_columns import Column, column_kind, is_link, is_placeholder
 from modeling_tscr.catalogue_rows import read_items
 from modeling_tscr.catalogue_spellings import MOST_WORDS
@@ -91,7 +91,7 @@ def check_chat(source, tokenizer):
         assert role == "user" or all(mention.polarity == "neutral" for mention in own)
         assert listed is None or {mention.item_id for mention in own} - {None} == set(listed)
 
-    state = tokenizer.understand(chat)
+    state = tokenizer.reader.read([chat])[0]
     assert state.liked.isdisjoint(state.disliked)
     assert all(min(group) >= len(tokenizer.item_ids) for group in state.ruled_out)
     # No later message has a say, and a message reads the same whether or not the last call had it.
@@ -112,8 +112,8 @@ def check_request(source, _):
 def check_title(source, tokenizer):
     """Any catalogue can be read, and its item is then found by its id, and by its title as listed."""
     title = source.text(6)
-    graph = Graph.from_triples(1, [(0, "star", source.text(2))])
-    own = TSCRTokenizer((Item("7", title),), graph, tokenizer.lexicon)
+    catalogue = Catalogue.from_triples([Item("7", title)], [(0, "star", source.text(2))])
+    own = TSCRTokenizer(catalogue, tokenizer.lexicon)
     assert [mention.item_id for mention in own.mentions("@7")] == ["7"]
     passage = Passage(split_qualifier(title)[0])
     if 0 < sum(token not in MARKS for token in passage.tokens) <= MOST_WORDS:
@@ -169,7 +169,7 @@ def main():
         [phrase for phrases in tokenizer.lexicon.cues.values() for phrase in phrases],
         [phrase for phrase, name in names.items() if name.entities],
         [phrase for phrase, name in names.items() if len(name.items) > 1],
-        [*tokenizer.node_names, *(f"@{id_}" for id_ in tokenizer.item_ids)],
+        [*tokenizer.catalogue.names, *(f"@{id_}" for id_ in tokenizer.item_ids)],
         SIGNS,
         CELLS + LETTERS,
     ]

@@ -22,6 +22,7 @@ print(json.dumps(pipeline("conversational-recommendation", model=sys.argv[1], tr
 """
 
 
+@pytest.mark.slow
 def test_a_checkpoint_answers_and_what_it_saves_answers_alike_with_its_own_code(tmp_path, monkeypatch, capsys):
     recommend = pipeline(modeling_tscr.TASK, model=str(CHECKPOINT))
     assert main(["recommend", str(CHECKPOINT), TEXT]) == 0

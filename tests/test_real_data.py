@@ -29,14 +29,16 @@ def test_the_counts_are_the_published_ones(redial, redial_tokenizer):
     }
 
 
-@pytest.mark.parametrize(("recipe", "epochs"), [("tscr", "4"), ("tscrkg-plus", "1")])
-def test_a_short_run_beats_popularity(redial_dir, tmp_path, recipe, epochs):
+@pytest.mark.parametrize(
+    ("recipe", "epochs", "published"), [("tscr", "30", (0.219, 0.446)), ("tscrkg-plus", "3", (0.295, 0.545))]
+)
+def test_a_run_comes_within_noise_of_the_published_validation_figures(redial_dir, tmp_path, recipe, epochs, published):
+    """The figures are those of docs/results.md. The default model is all but there after three epochs."""
     options = ["--dataset", "redial", "--data_dir", str(redial_dir), "--recipe", recipe, "--max_epochs", epochs]
     assert main(["train", *options, "--no-refit", "--output_dir", str(tmp_path)]) == 0
     (result,) = json.loads((tmp_path / "run.json").read_text())["results"]
     assert "rebuilt" in result["note"]
-    for metric in ("recall@10", "recall@50"):
-        assert result[metric] > 1.5 * result["baselines"]["popularity"][metric]
+    assert (result["recall@10"], result["recall@50"]) == pytest.approx(published, abs=0.014)
 
 
 def test_well_known_titles_link_as_typed_and_small_talk_does_not(redial, redial_tokenizer):

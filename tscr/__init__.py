@@ -1,5 +1,5 @@
 """What you do with a model: train it, evaluate it, and ask it for recommendations."""
 
-from .api import train
+from .api import evaluate, train
 
-__all__ = ["train"]
+__all__ = ["evaluate", "train"]

@@ -1,15 +1,17 @@
-"""Training from Python, on data in memory. Heavy imports wait until it is called."""
+"""Training and evaluation from Python. Heavy imports wait until one of them is called."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .models.cloze.rgcn_support import check_rgcn
-from .recipes.settings import DEFAULT_RECIPE, Recipe, load_recipe
+from tscr.models.recipe import Recipe
+from tscr.recipes import DEFAULT_RECIPE, load_recipe
+
 from .reports import format_results, progress_on_stderr, show
 from .training.threads import allowed_threads, prepare_threads
 
 if TYPE_CHECKING:
+    from datasets_scripts import Corpus
     from modeling_tscr import RecommendationPipeline
 
 
@@ -69,14 +71,53 @@ def train(
     return recommend
 
 
+def evaluate(
+    recommend: RecommendationPipeline | str | Path | None,
+    corpus: Corpus,
+    *,
+    split: str = "test",
+    protocol: str = "standard",
+    against: RecommendationPipeline | str | Path | None = None,
+    rankings: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+) -> dict[str, Any]:
+    """Score a model on a split, beside the baselines. The result is what `tscr evaluate --json` prints.
+
+    Args:
+        recommend: A pipeline or a checkpoint. With None, the `rankings` are scored in its place.
+        corpus: What `load_corpus` or `corpus_of` gives.
+        against: A second model, which joins the baselines as `other`.
+        rankings: A file of another system's ranked lists, which join the baselines as `rankings`.
+    """
+    from .checkpoints.folder import load_pipeline
+    from .evaluation.external import read_rankings
+    from .evaluation.results import check_fit, evaluate_systems, model_scorer, split_cases
+    from .training.context import linked
+
+    if not hasattr(corpus, "dialogues") or not (recommend or (rankings and not against)):
+        raise ValueError("Pass a pipeline or a checkpoint, and then a corpus from `load_corpus` or `corpus_of`.")
+    named = {"model": recommend, "other": against}
+    models = {name: load_pipeline(str(x)) if isinstance(x, str | Path) else x for name, x in named.items() if x}
+    for model in models.values():
+        check_fit(model, corpus, split)
+    if models:
+        tokenizer = models["model"].tokenizer
+    else:
+        corpus, tokenizer, _ = linked(corpus, cache_dir)
+    cases = split_cases(corpus, split, protocol, tokenizer)
+    systems = {name: model_scorer(model, tokenizer) for name, model in models.items()}
+    if rankings:
+        systems["rankings"] = read_rankings(Path(rankings), cases, corpus.dialogues[split], tokenizer)
+    return evaluate_systems(systems, corpus, split, protocol, cases, tokenizer)
+
+
 def choose_recipe(
     name: str | None, init_from: str | Path | None, settings: Mapping[str, Any]
 ) -> tuple[Recipe, RecommendationPipeline | None]:
     """A run's recipe, and the checkpoint that it starts from, if any."""
     if init_from is None:
         recipe = load_recipe(name or DEFAULT_RECIPE, **settings)
-        if getattr(recipe, "graph_seeding", False):
-            check_rgcn()
+        recipe.check()
         return recipe, None
 
     from .checkpoints.folder import load_pipeline

@@ -8,7 +8,7 @@ import numpy as np
 
 from datasets_scripts.privacy import LEAST_FOR_WORDS
 from modeling_tscr import Graph
-from modeling_tscr.catalogue_names import Names, Rarity
+from modeling_tscr.catalogue_names import NameResolver, Rarity
 from modeling_tscr.parsing_words import phrase_of
 
 from .title_use import LabelledText
@@ -28,17 +28,17 @@ _NUMBERS = (
 Synonyms = Mapping[str, Sequence[str]]
 
 
-def with_plain_attributes(graph: Graph, names: Names, known: Synonyms, dialogues: Sequence[LabelledText]) -> Synonyms:
+def with_plain_attributes(names: NameResolver, known: Synonyms, dialogues: Sequence[LabelledText]) -> Synonyms:
     """Add to the `known` synonyms, which link in any letter case, each such phrase and each kind's other number."""
-    facts = graph.item_facts()
-    values = np.unique(facts[facts[:, 2] >= graph.num_items, 1:], axis=0)
+    catalogue, graph = names.catalogue, names.catalogue.graph
+    values = np.unique(catalogue.facts[~catalogue.is_item(catalogue.facts[:, 2]), 1:], axis=0)
     kinds = set(values[np.bincount(values[:, 0])[values[:, 0]] <= _MOST_KINDS, 1].tolist())
     synonyms, doubtful = {}, {}
     for phrase, name in names.items():
         if name.entities and not name.surname:
             entity = name.entities[0]
             is_kind, everyday = entity in kinds, name.proper and name.rarity <= Rarity.EVERYDAY
-            if name.proper and not everyday and (is_kind or graph.entities[entity - graph.num_items].islower()):
+            if name.proper and not everyday and (is_kind or catalogue.names[entity].islower()):
                 synonyms[phrase] = [phrase]
             elif name.proper and name.rarity <= Rarity.ORDINARY:
                 doubtful[phrase] = entity

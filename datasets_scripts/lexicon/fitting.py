@@ -20,7 +20,7 @@ _LEAST_DESCRIPTIONS = 2
 
 def fit_tokenizer(corpus: Corpus, max_length: int = 100) -> TSCRTokenizer:
     """The tokenizer for a corpus."""
-    return TSCRTokenizer(corpus.catalogue, corpus.graph, fit_lexicon(corpus), model_max_length=max_length)
+    return TSCRTokenizer(corpus.catalogue, fit_lexicon(corpus), model_max_length=max_length)
 
 
 def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int = 200_000) -> Lexicon:
@@ -31,10 +31,10 @@ def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int
         most_messages: The newest so many teach the odds.
     """
     dialogues, start = list(iter_dialogues(corpus.dialogues["train"])), start or Lexicon()
-    lexicon = starting_lexicon(corpus.graph)
+    lexicon = starting_lexicon(corpus.catalogue)
     ordinary = sorted({*_ordinary_words(dialogues, corpus.catalogue), *start.ordinary})
     lexicon = replace(lexicon, ordinary=ordinary, odds={**lexicon.odds, **start.odds})
-    linker = Linker(corpus.catalogue, corpus.graph, lexicon)
+    linker = Linker(corpus.catalogue, lexicon)
     texts = teaching = list(labelled_texts(dialogues, linker))
     if not texts:
         texts, teaching = labelled_by_capitals(dialogues, linker, most_messages)
@@ -42,7 +42,7 @@ def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int
     mentions = Counter(node for _, node in {(text.dialogue, node) for text in texts for node in text.items})
     return replace(
         lexicon,
-        synonyms=with_plain_attributes(corpus.graph, linker.names, lexicon.synonyms, newest),
+        synonyms=with_plain_attributes(linker.names, lexicon.synonyms, newest),
         odds=learn_odds(teaching[-most_messages:], linker),
         popularity={
             item.id: count for node, item in enumerate(corpus.catalogue) if (count := storable(mentions[node]))

@@ -35,7 +35,7 @@ def labelled_texts(dialogues: list[list[Turn]], linker: Linker) -> Iterator[Labe
     for dialogue, turns in _numbered(dialogues):
         for message, labels in turns:
             if labels is not None:
-                yield LabelledText(dialogue, message.content, {linker.item_nodes[id_] for id_ in labels})
+                yield LabelledText(dialogue, message.content, {linker.catalogue.node_of[id_] for id_ in labels})
             elif 2 * marked > len(dialogues):
                 yield LabelledText(dialogue, message.content, {node for node, _, _ in linker.markers(message.content)})
 
@@ -85,7 +85,7 @@ def whole_dialogues(dialogues: list[list[Turn]], texts: list[LabelledText]) -> l
 
 def _titles(text: str, linker: Linker) -> Iterator[_Title]:
     for node, start, end, _, _ in linker.link(Passage(text)):
-        if node < len(linker.years) and start is not None and end is not None:
+        if linker.catalogue.is_item(node) and start is not None and end is not None:
             typed = text[start:end]
             name = linker.names.get(phrase_of(typed))
             set_off = not (typed.islower() or UNSPACED.match(typed)) or is_quoted(text, start, end)

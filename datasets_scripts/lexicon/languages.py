@@ -5,17 +5,17 @@ from collections import Counter
 from importlib.resources import files
 from typing import Any
 
-from modeling_tscr import Graph, Lexicon
+from modeling_tscr import Catalogue, Lexicon
 from modeling_tscr.parsing_words import phrase_of
 
 
-def starting_lexicon(graph: Graph) -> Lexicon:
+def starting_lexicon(catalogue: Catalogue) -> Lexicon:
     english = _read("english.toml")
     return Lexicon(
         **{name: english[name] for name in ("articles", "parts", "alternatives", "subtitle_openers")},
         pronouns=english["pronouns"].split(),
         everyday=english["everyday"].split(),
-        synonyms=_synonyms(english, graph),
+        synonyms=_synonyms(english, catalogue),
         odds=_neighbour_odds(english["neighbours"]),
         cues=_read("cues.toml"),
     )
@@ -36,11 +36,11 @@ def _neighbour_odds(groups: list[dict[str, Any]]) -> dict[str, float]:
     }
 
 
-def _synonyms(facts: dict[str, Any], graph: Graph) -> dict[str, list[str]]:
+def _synonyms(facts: dict[str, Any], catalogue: Catalogue) -> dict[str, list[str]]:
     links: Counter[str] = Counter()
-    for node, count in Counter(graph.item_facts()[:, ::2].ravel().tolist()).items():
-        if node >= graph.num_items:
-            links[phrase_of(graph.entities[node - graph.num_items])] += count
+    for node, count in Counter(catalogue.facts[:, ::2].ravel().tolist()).items():
+        if not catalogue.is_item(node):
+            links[phrase_of(catalogue.names[node])] += count
     synonyms: dict[str, list[str]] = {}
     for group in facts["alike"]:
         counts = {word: links[phrase_of(word)] for word in group}

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from datasets import Dataset, concatenate_datasets
 
-from modeling_tscr.modeling_tscr import IGNORED
+from modeling_tscr.tokenization_padding import IGNORED, left_padded
 
 from .sequences import INSERTED, Batch
 
@@ -73,11 +73,11 @@ class ClozeMasker:
 
         kept &= self._window(kept, masked, row)
         lengths = np.bincount(row[kept], minlength=size)
-        real = np.arange(lengths.max())[::-1] < lengths[:, None]
-        input_ids, labels = np.full(real.shape, self.pad_token_id), np.full(real.shape, IGNORED)
-        input_ids[real] = np.where(masked, self.mask_token_id, nodes)[kept]
-        labels[real] = np.where(masked, nodes, IGNORED)[kept]
-        return {"input_ids": input_ids, "attention_mask": real.astype(np.int64), "labels": labels}
+        return {
+            "input_ids": left_padded(np.where(masked, self.mask_token_id, nodes)[kept], lengths, self.pad_token_id),
+            "attention_mask": left_padded(kept[kept], lengths, 0),
+            "labels": left_padded(np.where(masked, nodes, IGNORED)[kept], lengths, IGNORED),
+        }
 
     def _window(self, kept: np.ndarray, masked: np.ndarray, row: np.ndarray) -> np.ndarray:
         """Each sample's newest `max_length` kept tokens; or, if no mask is among those, as many up to its last mask."""

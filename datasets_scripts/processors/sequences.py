@@ -11,7 +11,7 @@ from datasets import Dataset, Features, List, Value
 from datasets_scripts.corpus import FEATURES, Turn, all_messages, iter_dialogues, read_turns
 from modeling_tscr import TSCRTokenizer
 from modeling_tscr.parsing_messages import Message
-from modeling_tscr.parsing_reader import Heard
+from modeling_tscr.parsing_state import ParsedMention
 
 Batch = dict[str, list[Any]]
 
@@ -46,19 +46,19 @@ def entity_sequences(dialogues: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
 
 def understood_turns(
     turns: Sequence[Turn], tokenizer: TSCRTokenizer
-) -> Iterator[tuple[Message, tuple[Heard, ...], list[int]]]:
+) -> Iterator[tuple[Message, tuple[ParsedMention, ...], list[int]]]:
     """Each message of a dialogue, what it mentions, and the distinct items that count as mentioned in it."""
-    understood = tokenizer.understand([turn.message for turn in turns])
-    for (message, labels), heard in zip(turns, understood.messages, strict=True):
-        linked = (each.link.node for each in heard if each.link.node < len(tokenizer.item_ids))
-        yield message, heard, list(dict.fromkeys(linked if labels is None else tokenizer.item_nodes(labels)))
+    (state,) = tokenizer.reader.read([[turn.message for turn in turns]])
+    for (message, labels), heard in zip(turns, state.messages, strict=True):
+        linked = (each.link.node for each in heard if tokenizer.catalogue.is_item(each.link.node))
+        yield message, heard, list(dict.fromkeys(linked if labels is None else tokenizer.catalogue.nodes_of(labels)))
 
 
 def labelled_items(turns: Sequence[Turn], tokenizer: TSCRTokenizer) -> list[list[int]]:
     """Only the items of `understood_turns`, which need no linking where every message has labels."""
     if any(turn.labels is None for turn in turns):
         return [items for _, _, items in understood_turns(turns, tokenizer)]
-    return [tokenizer.item_nodes(dict.fromkeys(turn.labels or ())) for turn in turns]
+    return [tokenizer.catalogue.nodes_of(dict.fromkeys(turn.labels or ())) for turn in turns]
 
 
 def lacks_labels(split: Dataset) -> bool:

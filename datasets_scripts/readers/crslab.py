@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from datasets_scripts.corpus import Corpus, Dialogue, hold_out_newest, make_splits
-from modeling_tscr.catalogue import Catalogue, Graph, Item, Triple
+from modeling_tscr.catalogue import Catalogue, Item
+from modeling_tscr.catalogue_graph import Triple
 from modeling_tscr.parsing_linker import BOOK_QUOTES
 from modeling_tscr.parsing_words import UNSPACED
 
@@ -76,10 +77,10 @@ def read_crslab(folder: Path, roles: Roles = None, unknown: Counter[str] | None 
         splits["train"], splits["validation"] = hold_out_newest(splits["train"])
     if empty := next((split for split, rows in splits.items() if not rows), None):
         raise DataError(folder / _SPLITS[empty], None, "there are too few dialogues. Add more.")
-    catalogue = _catalogue(numbers, entities, splits["train"])
-    graph = Graph.from_triples(len(numbers), _read_graph(folder, entities, numbers))
+    items = _items(numbers, entities, splits["train"])
+    catalogue = Catalogue.from_triples(items, _read_graph(folder, entities, numbers))
     dialogues = make_splits({split: splits[split] for split in _SPLITS if split in splits})
-    return Corpus(folder.resolve().name, dialogues, catalogue, graph, source=str(folder / _SPLITS["train"]))
+    return Corpus(folder.resolve().name, dialogues, catalogue, source=str(folder / _SPLITS["train"]))
 
 
 def _read_split(file: Path, roles: Mapping[str, str]) -> Iterator[tuple[str, list[_Said]]]:
@@ -131,7 +132,7 @@ def _message(said: _Said, ids: Mapping[str, str], markers: Mapping[str, str]) ->
     return {"role": said.role, "content": text, "items": items, "labels": items}
 
 
-def _catalogue(numbers: Sequence[int], entities: Mapping[str, int], train: Sequence[Dialogue]) -> Catalogue:
+def _items(numbers: Sequence[int], entities: Mapping[str, int], train: Sequence[Dialogue]) -> list[Item]:
     """A film that is named by a bare number takes the title that training messages most often quote for it."""
     quoted: dict[str, Counter[str]] = defaultdict(Counter)
     for message in (message for dialogue in train for message in dialogue["messages"]):
@@ -145,7 +146,7 @@ def _catalogue(numbers: Sequence[int], entities: Mapping[str, int], train: Seque
             return found.most_common(1)[0][0] or name
         return name
 
-    return tuple(Item(str(number), title(number)) for number in numbers)
+    return [Item(str(number), title(number)) for number in numbers]
 
 
 def _read_graph(folder: Path, entities: Mapping[str, int], numbers: Sequence[int]) -> Iterator[Triple]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from datasets_scripts.corpus import Corpus, Dialogue, make_splits
-from modeling_tscr.catalogue import Graph, Item
+from modeling_tscr.catalogue import Catalogue, Item
 
 from .dbpedia import page_title
 from .download import Source, require
@@ -36,13 +36,12 @@ def read_inspired(folder: Path) -> Corpus:
     require(SOURCES, folder)
     entities, films = read_numbering(folder / "entity2id.json"), read_item_numbers(folder / "item_ids.json")
     uris = {number: uri for uri, number in entities.items()}
-    catalogue = tuple(Item(str(number), page_title(uris[number])) for number in films)
+    items = [Item(str(number), page_title(uris[number])) for number in films]
     relations = read_relation_names(folder / "relation2id.json")
     triples = numbered_edges(folder / "dbpedia_subkg.json", graph_ends(entities, films), relations)
     ids = {uris[number]: str(number) for number in films}
     splits = {name: list(_read_dialogues(folder / f"{x}_data_dbpedia.jsonl", ids)) for name, x in _FILES.items()}
-    graph = Graph.from_triples(len(catalogue), triples)
-    return Corpus("inspired", make_splits(splits), catalogue, graph, _NOTE, credits=_CREDITS)
+    return Corpus("inspired", make_splits(splits), Catalogue.from_triples(items, triples), _NOTE, credits=_CREDITS)
 
 
 def _read_dialogues(file: Path, ids: Mapping[str, str]) -> Iterator[Dialogue]:

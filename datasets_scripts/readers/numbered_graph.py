@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from modeling_tscr.catalogue import Triple
+from modeling_tscr.catalogue_graph import Triple
 
 from .dbpedia import resource_name
 from .files import DataError, read_json

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from modeling_tscr.catalogue import Catalogue, Graph, Triple
+from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.catalogue_columns import Column
-from modeling_tscr.catalogue_rows import cell_text, column_name, name_key, read_items
+from modeling_tscr.catalogue_graph import Triple
+from modeling_tscr.catalogue_rows import cell_text, column_name, read_items
+from modeling_tscr.parsing_words import name_key
 
 from .files import DataError, Records
 
@@ -18,7 +20,7 @@ EDGE_COLUMNS = ("head", "relation", "tail")
 _USES = {Column.FLAGS: "a yes gives the item that feature", Column.PROSE: "it joins the description"}
 
 
-def read_catalogue(table: Records, edges: Records | None = None) -> tuple[Catalogue, Graph]:
+def read_catalogue(table: Records, edges: Records | None = None) -> Catalogue:
     items, triples, columns = read_items(_by_column(table, ITEM_COLUMNS), partial(DataError, table.source))
     if not items:
         raise DataError(table.source, None, "there are no items. Add a row for each below the header.")
@@ -28,7 +30,7 @@ def read_catalogue(table: Records, edges: Records | None = None) -> tuple[Catalo
             logger.info("%s: the column %r holds %s, so %s.", table.source, column, kind.value, use)
     if edges:
         triples += _read_edges(edges, {item.id: node for node, item in enumerate(items)})
-    return tuple(items), Graph.from_triples(len(items), _merge_spellings(triples))
+    return Catalogue.from_triples(items, _merge_spellings(triples), columns)
 
 
 def _by_column(table: Records, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, Any]]]:

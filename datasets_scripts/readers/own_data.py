@@ -101,7 +101,7 @@ def _find_files(folder: Path) -> dict[str, Path]:
 
 
 def _corpus(name: str, parts: dict[str, Records], roles: Roles, unknown: Counter[str] | None) -> Corpus:
-    catalogue, graph = read_catalogue(parts["items"], parts.get("graph"))
+    catalogue = read_catalogue(parts["items"], parts.get("graph"))
     reader, log = LogReader(catalogue, roles, unknown), parts.get("train") or parts[_WHOLE]
     train: Sequence[Dialogue] = reader.read(log)
     splits: dict[str, Sequence[Dialogue]] = {}
@@ -116,4 +116,4 @@ def _corpus(name: str, parts: dict[str, Records], roles: Roles, unknown: Counter
         problem = "too few dialogues are left to train on once the newest are held out. Add more."
         raise DataError(log.source, None, problem)
     dialogues = make_splits({"train": train} | dict(reversed(splits.items())))
-    return Corpus(name, dialogues, catalogue, graph, source=str(log.source))
+    return Corpus(name, dialogues, catalogue, source=str(log.source))

@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 from datasets_scripts.corpus import Dialogue
 from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.catalogue_rows import cell_text, cell_values, column_name
-from modeling_tscr.parsing_messages import MAX_CHARACTERS, ROLES, read_content
+from modeling_tscr.parsing_messages import IGNORED_ROLES, MAX_CHARACTERS, ROLES, read_content
 
 from .chronology import Row, oldest_first
 from .files import DataError, Origin, Records
@@ -20,7 +20,8 @@ MESSAGE_COLUMNS = ("dialogue_id", "role", "content")
 Roles = str | Mapping[str, str] | None
 """Your names for the speakers, as `"customer=user,agent=assistant"` or as a dict."""
 
-_ROLES = {"user": "user", "seeker": "user", "assistant": "assistant", "recommender": "assistant", "system": "system"}
+_ROLES = {"user": "user", "seeker": "user", "assistant": "assistant", "recommender": "assistant"}
+_ROLES |= dict.fromkeys(IGNORED_ROLES, "system")
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 
 
@@ -60,7 +61,7 @@ class LogReader:
         groups = list(_group_messages(log.source, rows) if by_message else _open_dialogues(log.source, rows))
         dialogues = [self._dialogue(log.source, line, id_, messages) for line, id_, messages in groups]
         if skipped := sum(len(group[2]) for group in groups) - sum(len(each["messages"]) for each in dialogues):
-            logger.info("%s: %s system messages are skipped.", log.source, f"{skipped:,}")
+            logger.info("%s: %s system and tool messages are skipped.", log.source, f"{skipped:,}")
         return dialogues
 
     def _dialogue(self, source: Origin, line: int, id_: str, rows: Sequence[Row]) -> Dialogue:
@@ -70,10 +71,10 @@ class LogReader:
         return {"id": id_, "messages": messages}
 
     def _message(self, source: Origin, line: int, fields: Mapping[str, Any]) -> dict[str, Any] | None:
-        """A row of the `messages` column, or None for a `system` message."""
+        """A row of the `messages` column, or None for a `system` message and for the call or answer of a tool."""
         name, content, items = cell_text(fields.get("role")), fields.get("content"), fields.get("items")
         role = self._roles.get(name.casefold())
-        if role == "system":
+        if role == "system" or (content is None and items is None and fields.get("tool_calls") is not None):
             return None
         if role is None:
             remedy = f"Say whether that is user, assistant or system, as in --roles {name:.40}=user."

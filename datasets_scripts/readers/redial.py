@@ -7,7 +7,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from datasets_scripts.corpus import Corpus, Dialogue, hold_out_newest, make_splits
-from modeling_tscr.catalogue import Item
+from modeling_tscr.catalogue import Catalogue, Item
 
 from .download import Source, require
 from .files import DataError, read_json, read_records, read_table
@@ -45,16 +45,16 @@ def read_redial(folder: Path) -> Corpus:
 
     metadata = read_json(folder / "id2info.json")
     # The catalogue's nbMentions column counts test mentions too, so it is never read.
-    catalogue = tuple(
+    items = tuple(
         Item(row["movieid"], " ".join(row["moviename"].split()), (), metadata.get(row["movieid"], {}).get("plot", ""))
         for _, row in read_table(folder / "movies_with_mentions.csv", ("movieid", "moviename"))
     )
-    ids = {item.id for item in catalogue}
+    ids = {item.id for item in items}
     older = list(_read_dialogues(train_file, ids))
     train, validation = hold_out_newest(older)
     splits = make_splits({"train": train, "validation": validation, "test": list(_read_dialogues(test_file, ids))})
     note = "Trained on a rebuilt copy of the training split." if any(row["rebuilt"] for row in older) else ""
-    return Corpus("redial", splits, catalogue, read_graph(folder, catalogue, metadata), note, credits=_CREDITS)
+    return Corpus("redial", splits, Catalogue(items, read_graph(folder, items, metadata)), note, credits=_CREDITS)
 
 
 def _dialogue_file(folder: Path, name: str) -> Traversable:

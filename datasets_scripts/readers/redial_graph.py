@@ -1,11 +1,12 @@
 """Merges ReDial's DBpedia subgraph and its film metadata into one graph."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from modeling_tscr.catalogue import Catalogue, Graph, Triple
+from modeling_tscr.catalogue import Item
+from modeling_tscr.catalogue_graph import Graph, Triple
 from modeling_tscr.parsing_words import phrase_of, split_qualifier
 
 from .files import DataError
@@ -29,21 +30,21 @@ RELATIONS = {
 _CREDITS = {"star": "starring", "director": "director", "writer": "writer"}
 
 
-def read_graph(folder: Path, catalogue: Catalogue, metadata: Mapping[str, Any]) -> Graph:
-    dbpedia = list(_read_dbpedia(folder, catalogue))
-    return Graph.from_triples(len(catalogue), [*dbpedia, *_metadata_triples(catalogue, metadata, dbpedia)])
+def read_graph(folder: Path, items: Sequence[Item], metadata: Mapping[str, Any]) -> Graph:
+    dbpedia = list(_read_dbpedia(folder, items))
+    return Graph.from_triples(len(items), [*dbpedia, *_metadata_triples(items, metadata, dbpedia)])
 
 
-def _read_dbpedia(folder: Path, catalogue: Catalogue) -> Iterator[Triple]:
+def _read_dbpedia(folder: Path, items: Sequence[Item]) -> Iterator[Triple]:
     films = read_item_numbers(folder / "movie_ids.json")
-    if len(films) != len(catalogue):
-        problem = f"it has {len(films):,} ids for {len(catalogue):,} films. Use the official, unedited catalogue."
+    if len(films) != len(items):
+        problem = f"it has {len(films):,} ids for {len(items):,} films. Use the official, unedited catalogue."
         raise DataError(folder / "movie_ids.json", None, problem)
     ends = graph_ends(read_numbering(folder / "entity2id.json"), films)
     return numbered_edges(folder / "dbpedia_subkg.json", ends, RELATIONS)
 
 
-def _metadata_triples(catalogue: Catalogue, metadata: Mapping[str, Any], dbpedia: list[Triple]) -> Iterator[Triple]:
+def _metadata_triples(items: Sequence[Item], metadata: Mapping[str, Any], dbpedia: list[Triple]) -> Iterator[Triple]:
     """Genres, decades and credits. A person takes DBpedia's entity of that name, where there is one."""
     films: dict[str, set[int]] = defaultdict(set)
     for head, _, tail in dbpedia:
@@ -55,7 +56,7 @@ def _metadata_triples(catalogue: Catalogue, metadata: Mapping[str, Any], dbpedia
         if name in films or not name.endswith(")"):
             namesakes[_person_key(name)].append(name)
 
-    for node, item in enumerate(catalogue):
+    for node, item in enumerate(items):
         year = split_qualifier(item.title)[1]
         if len(year) == 4 and year.isdigit():
             yield node, "decade", f"{year[:3]}0s"

@@ -29,7 +29,7 @@ def write_sample(folder: str | Path, dialogues: int = 3000, seed: int = 0) -> Pa
         shutil.copyfileobj(source, items)
     table = Records(_FOLDER / "items.csv", read_table(_FOLDER / "items.csv", ITEM_COLUMNS))
     with (folder / "dialogues.jsonl").open("x", encoding="utf-8") as file:
-        for dialogue in generate_dialogues(*read_catalogue(table), dialogues, seed):
+        for dialogue in generate_dialogues(read_catalogue(table), dialogues, seed):
             print(json.dumps(dialogue, ensure_ascii=False), file=file)
     return folder
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from modeling_tscr.catalogue import Catalogue, Graph
+from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.parsing_words import split_qualifier
 
 _GREETINGS = ("Hi! What are you in the mood for?", "Hello, what do you like to watch?", "Hey, how can I help?")
@@ -18,9 +18,9 @@ _OFFERS = ("Have you seen {}?", "You might enjoy {}.", "Try {}, it is worth it."
 _REPLIES = ("Seen it, and liked it. What else?", "Sounds good. Any others?", "Thanks, I will look it up.")
 
 
-def generate_dialogues(catalogue: Catalogue, graph: Graph, count: int, seed: int) -> Iterator[dict[str, Any]]:
+def generate_dialogues(catalogue: Catalogue, count: int, seed: int) -> Iterator[dict[str, Any]]:
     """Own-data records. Titles are typed with or without their year, and each message lists its items."""
-    rng = random.Random(seed)
+    rng, graph = random.Random(seed), catalogue.graph
     facts: dict[int, list[int]] = defaultdict(list)
     films: dict[int, list[int]] = defaultdict(list)
     kinds: dict[int, str] = {}
@@ -44,7 +44,7 @@ def generate_dialogues(catalogue: Catalogue, graph: Graph, count: int, seed: int
         wished = [entity for entity in facts[favourite] if kinds[entity] == wish]
         for entity in rng.sample(wished, min(len(wished), rng.choice([1, 1, 2]) if wish == "genre" else 1)):
             taste[entity] += 3 if wish == "person" else 1.5
-            messages.append(say("user", _WISHES[kinds[entity]], name=graph.entities[entity - graph.num_items]))
+            messages.append(say("user", _WISHES[kinds[entity]], name=catalogue.names[entity]))
         mentioned = set()
         if not wished or rng.random() < 0.5:
             mentioned.add(favourite)

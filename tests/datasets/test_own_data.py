@@ -41,7 +41,7 @@ def read(tmp_path_factory):
 
 def contents(corpus):
     graph, dialogues = corpus.graph, {name: split.to_list() for name, split in corpus.dialogues.items()}
-    return corpus.catalogue, graph.entities, graph.relations, graph.edges.tolist(), dialogues
+    return corpus.catalogue.items, graph.entities, graph.relations, graph.edges.tolist(), dialogues
 
 
 def test_a_clean_folder_gives_a_catalogue_a_graph_and_splits_by_age(read):
@@ -180,7 +180,9 @@ def test_a_log_keeps_its_own_role_names_and_what_is_skipped_is_counted(read, cap
     files = {"dialogues.jsonl": None, "messages.csv": "Exported chats\n" + table, "notes.csv": ""}
     with caplog.at_level(logging.INFO, "datasets_scripts"):
         assert contents(read(files, roles="customer=user, Agent = assistant,bot=system")) == contents(read())
-    assert all(note in caplog.text for note in ("1 system messages", "Exported chats", "notes.csv is not read"))
+    assert all(
+        note in caplog.text for note in ("1 system and tool messages", "Exported chats", "notes.csv is not read")
+    )
     with pytest.raises(ValueError, match=r"messages.csv, line 4: .* --roles AGENT="):
         read(files, roles={"customer": "user"})
 
@@ -288,3 +290,10 @@ def test_a_phrase_that_careless_typists_use_far_more_than_a_title_stops_linking(
     tokenizer = fit_tokenizer(corpus_of(dialogues, list(enumerate(titles))))
     assert tokenizer.tokenize("a book to read at home") == []
     assert tokenizer.tokenize("I loved At Home") == ["@0"]
+
+
+def test_tool_calls_and_their_answers_are_left_out_of_a_log():
+    said = [{"role": "user", "content": "A novel?"}, {"role": "assistant", "content": "Try Emma"}]
+    tools = [{"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]}, {"role": "tool", "content": "Dune"}]
+    clean, logged = (corpus_of([chat] * 9, [("1", "Emma")]) for chat in (said, [said[0], *tools, said[1]]))
+    assert logged.fingerprints == clean.fingerprints

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 import torch
 
+from datasets_scripts import corpus_of, fit_tokenizer
+from modeling_tscr import RecommendationPipeline, TSCRModel
 from modeling_tscr.modeling_evidence import UNSEEN
-from modeling_tscr.pipeline_growth import _text_vectors
 from tscr.checkpoints.folder import load_pipeline
 
 ROWS = [
@@ -49,7 +50,7 @@ def test_a_new_item_rises_when_the_chat_fits_it(plus_checkpoint):
 
 
 def test_the_old_items_keep_their_order(grown, recommend):
-    old, new = (logits(each, "a western like Jaws, with Tom Hanks")[:300].detach() for each in (recommend, grown))
+    old, new = (logits(each, "a western like Jaws, with Tom Hanks")[:300].detach().cpu() for each in (recommend, grown))
     assert np.corrcoef(old, new)[0, 1] > 0.999
 
 
@@ -58,14 +59,25 @@ def test_it_is_saved_with_them(grown, tmp_path):
     assert torch.equal(logits(load_pipeline(str(tmp_path)), "Quokka Quest"), logits(grown, "Quokka Quest"))
 
 
-def test_a_new_item_is_described_as_training_describes_an_unseen_one(text_checkpoint):
+def test_a_new_item_is_described_as_training_describes_an_unseen_one(text_checkpoint, sample_dir):
     recommend = load_pipeline(str(text_checkpoint))
     figures = recommend.model.evidence.popularity[0]
-    torch.testing.assert_close(figures[figures[:, -1] == 1][0], torch.tensor(UNSEEN))
-    recommend.model.config.num_items = 290
-    with torch.no_grad():
-        again = _text_vectors(recommend.model, recommend.tokenizer)
-    assert (again * recommend.model.networks[0].items.text[290:]).sum(dim=1).min() > 0.9
+    torch.testing.assert_close(figures[figures[:, -1] == 1][0].cpu(), torch.tensor(UNSEEN))
+    recommend.add_items(
+        [row | {"id": f"copy-{row['id']}"} for row in pd.read_csv(sample_dir / "items.csv")[:9].to_dict("records")]
+    )
+    text = recommend.model.networks[0].items.text
+    assert (text[:9] * text[300:]).sum(dim=1).min() > 0.9
+
+
+def test_a_column_keeps_its_type_however_few_rows_are_added():
+    blurb = "A long and winding story about a family that lives by the sea."
+    rows = [{"id": n, "title": f"Book {n}", "blurb": blurb, "code": f"X{n}", "genre": "saga"} for n in range(9)]
+    tokenizer = fit_tokenizer(corpus_of([[{"role": "user", "content": "Hi"}]] * 9, rows))
+    recommend = RecommendationPipeline(model=TSCRModel.from_catalogue(tokenizer), tokenizer=tokenizer)
+    recommend.add_items([{"id": "new", "title": "New", "blurb": "Short.", "code": "none yet", "genre": "1"}])
+    catalogue = recommend.tokenizer.catalogue
+    assert (catalogue[9].description, catalogue.graph.entities) == ("Short.", ("saga", "1"))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import modeling_tscr
 from datasets_scripts.lexicon.languages import starting_lexicon
-from modeling_tscr import Graph, Item, TSCRTokenizer
+from modeling_tscr import Catalogue, Item, TSCRTokenizer
 from modeling_tscr import parsing_word_cache as word_cache
 from modeling_tscr.catalogue_columns import Column, column_kind
 from modeling_tscr.parsing_messages import Message
@@ -30,9 +30,9 @@ phrases = st.lists(st.sampled_from(NAMES) | st.sampled_from(CUES + MARKS), min_s
 
 
 def tokenizer_of(titles, triples=(), ids=None):
-    graph = Graph.from_triples(len(titles), [(0, "genre", "horror"), *triples])
-    catalogue = tuple(Item(str(id_), title) for id_, title in zip(ids or range(len(titles)), titles, strict=True))
-    return TSCRTokenizer(catalogue, graph, starting_lexicon(graph))
+    items = tuple(Item(str(id_), title) for id_, title in zip(ids or range(len(titles)), titles, strict=True))
+    catalogue = Catalogue.from_triples(items, [(0, "genre", "horror"), *triples])
+    return TSCRTokenizer(catalogue, starting_lexicon(catalogue))
 
 
 @pytest.fixture(scope="module")

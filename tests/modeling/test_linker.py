@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_tscr import Graph, Item, Lexicon
+from modeling_tscr import Catalogue, Item, Lexicon
 from modeling_tscr.parsing_linker import Linker
 from modeling_tscr.parsing_words import Passage
 
@@ -70,7 +70,7 @@ def test_ids_aliases_and_unspaced_titles_of_any_catalogue_are_found():
         Item("sku-1.b", "精灵鼠小弟(1999)"),
         Item("007", "活着(0)"),
     )
-    linker = Linker(catalogue, Graph.from_triples(3, [(1, "topic", "动画")]), Lexicon())
+    linker = Linker(Catalogue.from_triples(catalogue, [(1, "topic", "动画")]), Lexicon())
 
     def nodes(text):
         return [link.node for link in linker.link(Passage(text))]
@@ -81,7 +81,7 @@ def test_ids_aliases_and_unspaced_titles_of_any_catalogue_are_found():
 
 def test_a_shared_title_goes_to_the_more_popular_item():
     catalogue = (Item("old", "Dune (1984)"), Item("new", "Dune (2021)"))
-    linker = Linker(catalogue, Graph.from_triples(2, []), Lexicon(popularity={"new": 3}))
+    linker = Linker(Catalogue.from_triples(catalogue), Lexicon(popularity={"new": 3}))
     assert [link.node for link in linker.link(Passage("dune or dune (1984)"))] == [1, 0]
 
 

@@ -10,7 +10,7 @@ from modeling_tscr import TSCRConfig
 def random_batch(tokenizer, lengths):
     generator = torch.Generator().manual_seed(1)
     rows = [torch.randint(len(tokenizer) - 2, (length,), generator=generator).tolist() for length in lengths]
-    return rows, torch.from_numpy(tokenizer.stack(rows)["input_ids"])
+    return rows, tokenizer.pad({"input_ids": rows}, return_tensors="pt")["input_ids"]
 
 
 def reference_logits(model, row):

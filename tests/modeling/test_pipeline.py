@@ -62,7 +62,7 @@ def test_an_explanation_prefers_a_person_to_a_genre(recommend):
 
 
 def test_every_path_is_made_of_real_edges_and_reaches_its_item(recommend, tokenizer):
-    names, graph = tokenizer.node_names, tokenizer.graph
+    names, graph = tokenizer.catalogue.names, tokenizer.catalogue.graph
     real = {(names[head], graph.relations[relation], names[tail]) for head, relation, tail in graph.edges}
     results = recommend("Alien, a western, or Tom Hanks", top_k=300)
     assert {len(result["path"]) for result in results} == {0, 1, 2}
@@ -96,7 +96,7 @@ def test_weights_from_another_vocabulary_are_refused(model, tokenizer):
 
 
 def items_of(tokenizer, *entities):
-    linked = (tokenizer.graph.neighbours(tokenizer.node_names.index(name)) for name in entities)
+    linked = (tokenizer.catalogue.graph.neighbours(tokenizer.catalogue.names.index(name)) for name in entities)
     return set.intersection(*({tokenizer.item_ids[node] for node in nodes} for nodes in linked))
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from datasets_scripts.lexicon.languages import starting_lexicon
-from modeling_tscr import Graph, Item, TSCRTokenizer
+from modeling_tscr import Catalogue, Item, TSCRTokenizer
 from modeling_tscr.parsing_messages import Message
 
 
@@ -14,8 +14,8 @@ def disliked(tokenizer, text):
 def ruled_out(tokenizer, *turns):
     """Turns are the user's, except those that start with `>`."""
     chat = [Message("assistant" if turn[0] == ">" else "user", turn.lstrip(">")) for turn in turns]
-    groups = tokenizer.understand(chat).ruled_out
-    return sorted("+".join(sorted(tokenizer.node_names[node] for node in group)) for group in groups)
+    groups = tokenizer.state(chat).ruled_out
+    return sorted("+".join(sorted(tokenizer.catalogue.names[node] for node in group)) for group in groups)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,8 @@ def test_english_dislikes(tokenizer, text, expected):
     ],
 )
 def test_chinese_dislikes(text, expected):
-    graph = Graph.from_triples(1, [(0, "topic", "恐怖"), (0, "topic", "喜剧")])
-    assert disliked(TSCRTokenizer((Item("1", "泰坦尼克号"),), graph, starting_lexicon(graph)), text) == expected
+    catalogue = Catalogue.from_triples([Item("1", "泰坦尼克号")], [(0, "topic", "恐怖"), (0, "topic", "喜剧")])
+    assert disliked(TSCRTokenizer(catalogue, starting_lexicon(catalogue)), text) == expected
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def was_killed(work, step):
 
 
 @pytest.mark.parametrize("old", [{}, {"a": b"old", "b": b"old", "mine": b"kept"}])
+@pytest.mark.slow
 def test_a_swap_killed_at_each_step_holds_all_the_old_files_or_all_the_new(tmp_path, old):
     def swap(names="abc"):
         with swapped_into(folder) as scratch:

@@ -13,6 +13,10 @@ from modeling_tscr.modeling_layers import Dropout
 from modeling_tscr.modeling_loss import softmax_loss
 from modeling_tscr.pipeline_top_items import top_items
 from tscr.checkpoints.folder import load_pipeline
+from tscr.models.samples import tensors
+from tscr.recipes import load_recipe
+from tscr.training.context import prepare
+from tscr.training.hardware import start_accelerator
 
 
 @pytest.mark.parametrize("rows", [1, 128, 300])
@@ -37,33 +41,37 @@ def test_dropout_drops_its_share_and_keeps_the_mean(share):
     assert dropped.mean() == pytest.approx(1, abs=0.03)
 
 
-def test_what_is_kept_between_requests_follows_every_change_to_the_weights(text_checkpoint):
-    recommend = load_pipeline(str(text_checkpoint))
-    model, inputs = recommend.model, recommend.tokenizer("I loved Alien and hated Jaws", return_tensors="pt")
-    for tensor in [*model.networks[0].parameters(), model.evidence.popularity, model.networks[0].items.text]:
-        with torch.no_grad():
-            model(**inputs)
-            torch._foreach_lerp_([tensor], [torch.randn_like(tensor)], 0.1)
-            kept = model(**inputs).logits
-        torch.testing.assert_close(kept, model(**inputs).logits)
+def test_the_items_that_a_pipeline_keeps_follow_every_change_to_the_weights(text_checkpoint):
+    recommend, text = load_pipeline(str(text_checkpoint), "cpu"), "I loved Alien and hated Jaws"
+    model, inputs = recommend.model, recommend.tokenizer(text, return_tensors="pt")
+    for weight in model.networks[0].parameters():
+        recommend(text)
+        weight.detach().lerp_(torch.randn_like(weight), 0.1)
+        (best,) = recommend(text, top_k=1, exclude_mentioned=False)
+        assert best["score"] == pytest.approx(model(**inputs).logits.softmax(1).max().item(), rel=1e-4)
 
 
-def test_a_sample_of_every_item_gives_the_full_loss_and_a_smaller_one_its_share(recommend):
-    model, tokenizer = copy.deepcopy(recommend.model), recommend.tokenizer
-    model.blend = None
-    inputs = tokenizer(["I loved @7 and hated @2", "A western"], return_tensors="np")
-    if model.config.model_type == "tscr":
-        labels = np.full_like(inputs["input_ids"], -100)
-        labels[:, -1] = [4, 6]
-    else:
-        labels = np.array([[0, 4], [1, 6]])
+def test_they_also_follow_an_optimiser_that_leaves_no_trace_on_the_weights(plus_checkpoint):
+    recommend = load_pipeline(str(plus_checkpoint))
+    before = recommend("Hello")
+    recommend.model.train().networks[0].items.id_embeddings.weight.data.normal_()
+    recommend.model.eval()
+    assert recommend("Hello") == copy.deepcopy(recommend)("Hello") != before
+
+
+@pytest.mark.parametrize("name", ["tscr", "tscrkg-plus"])
+def test_a_sample_of_every_item_gives_the_full_loss_and_a_smaller_one_its_share(corpus, name):
+    task = load_recipe(name, hidden_size=16).task(prepare(corpus, start_accelerator(1, "cpu"), 0, None))
+    model, samples = task.new_model(["train"]).eval(), task.samples(["train"])
+    batch = samples.batch(np.arange(2), np.random.default_rng(0))
 
     def loss(columns=None, offsets=None):
         sample = {} if columns is None else {"columns": columns, "column_offsets": np.float32(offsets)}
-        return model(**inputs, labels=labels, **sample).loss.item()
+        return samples.loss(model, tensors(batch | sample)).item()
 
     assert loss(np.arange(300), np.zeros(300)) == pytest.approx(loss(), abs=1e-5)
-    some = np.flatnonzero((np.arange(300) % 3 == 0) | (np.arange(300) < 8))
+    used = np.isin(np.arange(300), [*batch["input_ids"].flat, *batch["labels"].flat])
+    some = np.flatnonzero(used | (np.arange(300) % 3 == 0))
     hidden = np.where(np.isin(np.arange(300), some), 0, -1e3)
     assert loss(some, np.zeros(len(some))) == pytest.approx(loss(np.arange(300), hidden), abs=0.05)
     assert loss(some, np.zeros(len(some))) < loss() - 0.3

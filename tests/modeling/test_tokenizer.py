@@ -65,8 +65,8 @@ def test_a_saved_tokenizer_is_the_same_tokenizer(tokenizer, tmp_path):
     tokenizer.save_pretrained(tmp_path)
     loaded = TSCRTokenizer.from_pretrained(tmp_path)
     assert loaded.reader.linker.names == tokenizer.reader.linker.names
-    assert loaded.catalogue == tokenizer.catalogue
-    assert (loaded.graph.edges == tokenizer.graph.edges).all()
+    assert loaded.catalogue.to_json() == tokenizer.catalogue.to_json()
+    assert loaded.catalogue.columns == tokenizer.catalogue.columns != {}
     assert loaded.vocabulary_hash == tokenizer.vocabulary_hash
 
 

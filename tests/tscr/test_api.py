@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 from collections import Counter
@@ -37,7 +38,7 @@ def test_data_frames_train_without_files_and_the_run_ends_beside_the_baselines(s
     assert {genres[item["id"]] for item in recommend("Do you have any jazz?", top_k=2)} == {"jazz"}
 
     recommend.add_items([{"id": "new", "title": "Zanzibar Nights", "genre": "jazz", "price": "$9.99"}])
-    assert not any("$" in name for name in recommend.tokenizer.graph.entities)
+    assert not any("$" in name for name in recommend.tokenizer.catalogue.graph.entities)
     recommend.save_pretrained("saved")
     assert load_pipeline("saved")("some jazz") == recommend("some jazz")
 
@@ -54,6 +55,7 @@ def test_an_output_folder_gets_the_checkpoint_and_is_not_overwritten(shop, tmp_p
 @pytest.mark.parametrize(
     ("rule", "size"), [("popularity", 200), ("co-mention", 1000), ("attributes", 200), ("mixed", 200)]
 )
+@pytest.mark.slow
 def test_on_a_small_shop_the_default_recipe_is_behind_no_baseline(shop, rule, size):
     items, dialogues = shop(rule, 300, seed=7)
     splits = {"train": list(islice(dialogues, size)), "test": list(islice(dialogues, 300))}
@@ -101,3 +103,14 @@ def test_a_long_dialogue_that_the_data_repeat_is_trained_on_once():
     splits = {"train": [chat("1"), chat("2"), chat("1"), chat("1")], "validation": [chat("1")[:2]]}
     kept = without_copies(corpus_of(splits, [("1", "Emma"), ("2", "Dune")])).dialogues["train"]
     assert [messages[1]["items"] for messages in kept["messages"]] == [["2"], ["1"]]
+
+
+def test_evaluate_gives_the_figures_of_the_run_and_compares_two_models(plus_checkpoint, checkpoint, corpus):
+    recorded = json.loads((plus_checkpoint / "run.json").read_text())["results"][2]
+    assert tscr.evaluate(load_pipeline(str(plus_checkpoint)), corpus, protocol="new")["mrr"] == recorded["mrr"]
+    result = tscr.evaluate(plus_checkpoint, corpus, against=checkpoint)
+    assert result["baselines"]["other"]["mrr"] == tscr.evaluate(checkpoint, corpus)["mrr"] < result["mrr"]
+    with pytest.raises(ValueError, match="was trained on the validation split"):
+        tscr.evaluate(plus_checkpoint, corpus, split="validation")
+    with pytest.raises(ValueError, match="corpus from `load_corpus`"):
+        tscr.evaluate(plus_checkpoint, "redial")

@@ -7,12 +7,12 @@ from typing import Any
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from modeling_tscr import TASK, RecommendationPipeline, TSCRTokenizer
-from modeling_tscr.checkpoint_files import CONFIG, RUN
+from modeling_tscr.checkpoint_files import CONFIG, RUN, read_run
 from modeling_tscr.checkpoint_swapping import swapped_into
 
 from .cards import pointed_at, write_card
 from .devices import checked_device
-from .output import Output, read_run
+from .output import Output
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: TSCRTokenizer, run: dict[str, Any], folder: Path) -> None:
@@ -42,7 +42,7 @@ def copy_checkpoint(recommend: RecommendationPipeline, source: Path, folder: Pat
 def load_pipeline(checkpoint: str, device: str | None = None) -> RecommendationPipeline:
     """Open a folder or Hub repository with the installed code, on `device` or else the best one.
 
-    The checkpoint's own code is never run.
+    Neither the checkpoint's own code nor a kernel from the Hub is run.
     """
     folder, wanted = Path(checkpoint), checked_device(device)
     could_be_on_hub = checkpoint.count("/") == 1 and not folder.is_absolute() and not folder.parent.exists()
@@ -54,6 +54,7 @@ def load_pipeline(checkpoint: str, device: str | None = None) -> RecommendationP
         checkpoint,
         trust_remote_code=False,
         use_safetensors=True,
+        use_kernels=False,
         output_loading_info=True,
         ignore_mismatched_sizes=True,
     )

@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from modeling_tscr.checkpoint_files import RUN, read_json
+from modeling_tscr.checkpoint_files import RUN, read_run
 from modeling_tscr.checkpoint_swapping import SCRATCH
 from tscr.training.progress import Progress, difference
 from tscr.training.storage import make_private, write_json
@@ -113,8 +113,3 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise ValueError(f"Cannot write to {folder} ({error.strerror}). Choose another --output_dir.") from None
-
-
-def read_run(folder: Path) -> dict[str, Any]:
-    """Empty where a checkpoint has no record, as after `save_pretrained`."""
-    return read_json(folder / RUN) if (folder / RUN).is_file() else {}

@@ -8,7 +8,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from tscr.evaluation import PROTOCOLS
-from tscr.recipes.settings import DEFAULT_RECIPE, MODELS, Recipe, recipe_names
+from tscr.models import MODELS
+from tscr.models.recipe import Recipe
+from tscr.recipes import DEFAULT_RECIPE, recipe_names
 from tscr.reports import (
     printable,
     progress_on_stderr,
@@ -23,9 +25,6 @@ _EXTRAS = dict.fromkeys(
     "train",
 )
 _EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
-_SETTINGS = {"settings, each replacing the recipe's": fields(Recipe)} | {
-    f"settings of the {model} model": fields(recipe)[len(fields(Recipe)) :] for model, recipe in MODELS.items()
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -90,9 +89,13 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--threads", type=int, help="threads for each process (default: OMP_NUM_THREADS, or its share of the cores)"
     )
-    for title, settings in _SETTINGS.items():
+    titles = {Recipe: "settings, each replacing the recipe's"}
+    titles |= {recipe: f"settings of the {model} model" for model, recipe in MODELS.items()}
+    added: set[str] = set()
+    for recipe, title in titles.items():
         group = train.add_argument_group(title)
-        for setting in settings:
+        for setting in (setting for setting in fields(recipe) if setting.name not in added):
+            added.add(setting.name)
             kind = {"action": argparse.BooleanOptionalAction} if setting.type is bool else {"type": setting.type}
             group.add_argument(f"--{setting.name}", help=setting.metadata["about"], **kind)
 

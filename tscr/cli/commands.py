@@ -8,9 +8,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tscr.api import choose_recipe
+from tscr.api import choose_recipe, evaluate
+from tscr.models import MODELS
 from tscr.models.cloze.rgcn_support import check_rgcn
-from tscr.recipes.settings import DEFAULT_RECIPE, MODELS
+from tscr.recipes import DEFAULT_RECIPE
 from tscr.reports import (
     format_mentions,
     format_recommendations,
@@ -73,26 +74,17 @@ def run_evaluate(args: argparse.Namespace) -> str:
             "Pass a CHECKPOINT, --rankings FILE or both, or else --cases alone. --against needs a CHECKPOINT."
         )
 
-    from tscr.evaluation.external import case_lines, read_rankings
-    from tscr.evaluation.results import check_fit, evaluate_systems, model_scorer, split_cases
-    from tscr.training.context import linked
-
-    named = {"model": args.checkpoint, "other": args.against}
-    models = {name: _load(each, args.device) for name, each in named.items() if each}
-    corpus = _corpus(args)
-    for recommend in models.values():
-        check_fit(recommend, corpus, args.split)
-    if models:
-        tokenizer = models["model"].tokenizer
-    else:
-        corpus, tokenizer, _ = linked(corpus, args.cache_dir)
-    cases = split_cases(corpus, args.split, args.protocol, tokenizer)
     if args.cases:
+        from tscr.evaluation.external import case_lines
+        from tscr.evaluation.results import split_cases
+        from tscr.training.context import linked
+
+        corpus, tokenizer, _ = linked(_corpus(args), args.cache_dir)
+        cases = split_cases(corpus, args.split, args.protocol, tokenizer)
         return "\n".join(case_lines(cases, corpus.dialogues[args.split]))
-    systems = {name: model_scorer(recommend, tokenizer) for name, recommend in models.items()}
-    if args.rankings:
-        systems["rankings"] = read_rankings(args.rankings, cases, corpus.dialogues[args.split], tokenizer)
-    result = evaluate_systems(systems, corpus, args.split, args.protocol, cases, tokenizer)
+    model, other = (each and _load(each, args.device) for each in (args.checkpoint, args.against))
+    options = {name: getattr(args, name) for name in ("split", "protocol", "rankings", "cache_dir")}
+    result = evaluate(model, _corpus(args), against=other, **options)
     return json.dumps(result) if args.json else format_results([result], with_bands=True)
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from datasets_scripts.corpus import iter_dialogues
 from datasets_scripts.processors.sequences import labelled_items
 from modeling_tscr import TSCRTokenizer
-from tscr.models.plus.co_mention import ones_at
+from tscr.sparse import ones_at
 
 from .protocols import Case
 from .ranks import Scorer
@@ -28,7 +28,7 @@ class Baselines:
     """
 
     def __init__(self, splits: Iterable[Dataset], tokenizer: TSCRTokenizer) -> None:
-        graph = tokenizer.graph
+        graph = tokenizer.catalogue.graph
         mentions = [
             (row, item, turn.message.role == "assistant")
             for row, turns in enumerate(turns for split in splits for turns in iter_dialogues(split))
@@ -40,7 +40,7 @@ class Baselines:
         self.total = np.bincount(items, minlength=graph.num_items)
         self._ties = _TIE_BREAK * self.offered / self.offered.max(initial=1)
         self._dialogues = ones_at(np.stack([rows, items], axis=1), (int(rows.max(initial=0)) + 1, graph.num_items))
-        ends = graph.item_facts()[:, ::2]
+        ends = tokenizer.catalogue.facts[:, ::2]
         self._attributes = ones_at(np.sort(ends)[:, ::-1], (graph.num_nodes, graph.num_items))
         self.by_name: dict[str, Scorer] = {
             "popularity": self.popularity,

@@ -35,7 +35,7 @@ def read_rankings(file: Path, cases: Sequence[Case], split: Dataset, tokenizer: 
     for line, record in read_records(file):
         try:
             place, ranking = _read_line(record, rows)
-            nodes = tokenizer.item_nodes(ranking)
+            nodes = tokenizer.catalogue.nodes_of(ranking)
         except ValueError as error:
             raise DataError(file, line, str(error)) from None
         if place in lists:

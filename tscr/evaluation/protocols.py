@@ -80,7 +80,7 @@ def _dialogue_cases(row: int, turns: list[Turn], tokenizer: TSCRTokenizer) -> It
                     yield "paper", Case(place, (*context, before), (item,), mentioned + earlier, liked)
         context += (message,)
         mentioned += items
-        disliked |= {each.link.node: each.disliked for each in heard if each.link.node >= len(tokenizer.item_ids)}
+        disliked |= {each.link.node: each.disliked for each in heard if not tokenizer.catalogue.is_item(each.link.node)}
 
 
 def _cut_before(

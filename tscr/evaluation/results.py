@@ -68,11 +68,11 @@ def model_scorer(recommend: RecommendationPipeline, order: TSCRTokenizer | None 
     if order and order is not recommend.tokenizer:
         if set(order.item_ids) != set(recommend.tokenizer.item_ids):
             raise ValueError("The two checkpoints rank different catalogues, so they cannot be compared.")
-        columns = recommend.tokenizer.item_nodes(order.item_ids)
+        columns = recommend.tokenizer.catalogue.nodes_of(order.item_ids)
 
     def scores(cases: Sequence[Case]) -> Iterator[np.ndarray]:
-        for scored in recommend.score([case.context for case in cases], batch_size=256):
-            yield from scored["logits"].numpy()[:, columns]
+        for scored in recommend.score([case.context for case in cases], batch_size=256, exclude_mentioned=False):
+            yield from scored.logits.numpy()[:, columns]
 
     return scores
 

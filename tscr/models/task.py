@@ -1,92 +1,86 @@
-"""What the trainer needs to know about a kind of model."""
+"""A task tells the training run what is particular to one kind of model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import nn
 
-from datasets_scripts import Corpus
-from modeling_tscr import TSCRTokenizer
-from tscr.evaluation.protocols import Case, build_cases
-from tscr.recipes.settings import Recipe
-from tscr.training.cache import Cache
+from datasets_scripts.privacy import rarely_used
+from datasets_scripts.processors.sequences import Batch
+from tscr.training.context import RunContext
 from tscr.training.storage import Arrays
-from tscr.training.warm_start import WarmStart
+
+from .samples import NextItemSamples, Samples, context_batches, spoken_sequences, tensors, tokens_by_dialogue
 
 
-@dataclass(frozen=True)
-class RunContext:
-    """The givens of a run. Every message of `corpus` has labels, and `tokenizer` is fitted on its training split."""
+class Task[Model: nn.Module](ABC):
+    """Prepares a corpus once, then gives a fresh model and its samples for any choice of splits.
 
-    corpus: Corpus
-    tokenizer: TSCRTokenizer
-    accelerator: Accelerator
-    seed: int
-    cache: Cache
-    start: WarmStart | None
+    Only `new_model` must be written. The other methods suit a model that reads the entities of a chat.
+
+    Attributes:
+        recipe: The run's recipe, in which the task has settled whatever was left to the corpus.
+        link_prediction: The figures of any pre-training on the graph, for the record of the run.
+    """
+
+    def __init__(self, context: RunContext, recipe: Any) -> None:
+        self.context, self.recipe, self.tokenizer = context, recipe, context.tokenizer
+        self.tokenizer.model_max_length = recipe.max_length
+        self.link_prediction: dict[str, float] = {}
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        """The entries of a config that the settings of every recipe decide."""
+        return {
+            "hidden_size": self.recipe.hidden_size,
+            "num_hidden_layers": self.recipe.layers,
+            "num_attention_heads": self.recipe.heads,
+            "max_position_embeddings": self.recipe.max_length,
+            "dropout": self.recipe.dropout,
+        }
 
     @cached_property
-    def cases(self) -> list[Case]:
-        """The validation split under the `standard` protocol."""
-        return build_cases(self.corpus.dialogues["validation"], self.tokenizer, "standard")
+    def sequences(self) -> dict[str, Batch]:
+        return spoken_sequences(self.context)
 
+    @cached_property
+    def validation_batches(self) -> list[Arrays]:
+        return list(context_batches(self.context.cases, self.tokenizer))
 
-class Samples(Protocol):
-    def __len__(self) -> int: ...
+    @abstractmethod
+    def new_model(self, splits: Sequence[str]) -> Model:
+        """An untrained model. Whatever it counts must come from these splits alone."""
 
-    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
-        """The model's arguments, labels included."""
+    def samples(self, splits: Sequence[str]) -> Samples:
+        return NextItemSamples([self.sequences[name] for name in splits], self.tokenizer)
 
+    def fixed_rows(self, model: Model, splits: Sequence[str]) -> dict[str, np.ndarray]:
+        """For the privacy rule, the rows of each named weight that too few dialogues use to be trained."""
+        embeddings = model.get_input_embeddings().weight  # type: ignore[operator]
+        name = next(name for name, weight in model.named_parameters() if weight is embeddings)
+        return {name: self.rare_tokens([self.sequences[name] for name in splits])}
 
-class Task[Model: nn.Module](Protocol):
-    """Prepares a corpus once, then gives a fresh model and its samples for any choice of splits."""
-
-    @property
-    def tokenizer(self) -> TSCRTokenizer: ...
-
-    @property
-    def recipe(self) -> Recipe:
-        """With whatever was left to the corpus decided."""
-
-    @property
-    def link_prediction(self) -> dict[str, float]: ...
-
-    def new_model(self, splits: Sequence[str]) -> Model: ...
-
-    def samples(self, splits: Sequence[str]) -> Samples: ...
-
-    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
-        """By a weight's name, the rows that too few dialogues use, and that would therefore learn those by heart."""
+    def rare_tokens(self, parts: Sequence[Batch]) -> np.ndarray:
+        return np.setdiff1d(rarely_used(tokens_by_dialogue(parts, len(self.tokenizer))), self.tokenizer.mask_token_id)
 
     def validation_scores(self, model: Model) -> Iterator[np.ndarray]:
-        """Each case's `(items,)` scores from a model in training."""
+        """Each validation case's `(items,)` scores."""
+        return logits_of(model, self.validation_batches)
 
     def settle(self, model: Model) -> Iterator[np.ndarray]:
         """Fit whatever is fitted on validation, and give each case scores that are honest in spite of that."""
+        return self.validation_scores(model)
 
     def finish(self, model: Model) -> Model:
         """The model as it is saved."""
-
-
-def shared_config(recipe: Recipe, tokenizer: TSCRTokenizer) -> dict[str, Any]:
-    """The arguments that the config of every model takes."""
-    return {
-        "num_items": len(tokenizer.item_ids),
-        "hidden_size": recipe.hidden_size,
-        "num_hidden_layers": recipe.layers,
-        "num_attention_heads": recipe.heads,
-        "max_position_embeddings": recipe.max_length,
-        "dropout": recipe.dropout,
-        "vocabulary_hash": tokenizer.vocabulary_hash,
-    }
+        return model
 
 
 @torch.no_grad()
 def logits_of(model: nn.Module, batches: Iterable[Arrays]) -> Iterator[np.ndarray]:
     for batch in batches:
-        yield from model(**batch).logits.cpu().numpy()
+        yield from model(**tensors(batch)).logits.cpu().numpy()

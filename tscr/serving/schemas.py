@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, FailFast, Field, ValidationError, WithJsonSchema, model_validator
 
 from modeling_tscr import Mention
-from modeling_tscr.parsing_messages import ROLES
+from modeling_tscr.parsing_messages import IGNORED_ROLES, ROLES
 
 MAX_DEPTH = 100
 _MAX_DETAIL = 500
@@ -20,10 +20,12 @@ _Message = Annotated[
     WithJsonSchema(
         {
             "type": "object",
-            "required": ["role", "content"],
+            "required": ["role"],
             "properties": {
-                "role": {"enum": [*ROLES, "system"]},
-                "content": {"description": "A string, or a list of text parts"},
+                "role": {"enum": [*ROLES, *IGNORED_ROLES]},
+                "content": {
+                    "description": "A string, a list of text parts, or null. Only a tool call may leave it out"
+                },
                 "items": {"description": "The ids of all the items that the message mentions"},
             },
         }

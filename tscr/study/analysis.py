@@ -15,11 +15,12 @@ from tscr.evaluation.metrics import summarise
 from tscr.evaluation.protocols import Case, cases_by_protocol
 from tscr.evaluation.ranks import Ranked, dialogues_of, rank_protocols
 from tscr.evaluation.results import by_popularity, compared, described
-from tscr.models.task import RunContext
+from tscr.training.context import RunContext
 from tscr.training.hardware import has_bfloat16
+from tscr.training.stages import merit
 
 from .examples import choose_examples, published
-from .plan import ablations, headline
+from .plan import ablations, headline, widths
 
 # Later recommendations count with this one, as in the paper's Figure 3.
 _LAST_POSITION = 5
@@ -38,6 +39,8 @@ def analyse(context: RunContext, records: Sequence[Record], quick: bool, text: b
         runs.setdefault(record["system"], []).append(record)
     systems = {name: rank_protocols(cases, scorer) for name, scorer in baselines.by_name.items()}
     systems |= {name: _over_seeds(runs[system.options]) for name, system in headline(text).items()}
+
+    tried = {width: [runs[system.options][0] for system in some] for width, some in widths(quick).items()}
 
     standard = cases["standard"]
     ranks = {name: ranked["standard"].ranks for name, ranked in systems.items()}
@@ -61,6 +64,11 @@ def analyse(context: RunContext, records: Sequence[Record], quick: bool, text: b
         "ablations": {
             table: _ablation({name: runs[system.options][0] for name, system in rows.items()}, cases)
             for table, rows in ablations().items()
+        }
+        | {"width": _ablation({width: max(some, key=_validated) for width, some in tried.items()}, cases)},
+        "rates": {
+            width: {str(run["recipe"]["learning_rate"]): run["history"][run["epochs"] - 1] for run in some}
+            for width, some in tried.items()
         },
         "popularity_bands": {name: by_popularity(each, mentions) for name, each in ranks.items()},
         "returns": {name: _by_group(each, np.where(is_return, "return", "first")) for name, each in ranks.items()},
@@ -68,6 +76,10 @@ def analyse(context: RunContext, records: Sequence[Record], quick: bool, text: b
         "examples": _examples(context, standard, {name: runs[x.options][0] for name, x in headline(text).items()}),
         "runs": [{name: x for name, x in record.items() if name not in _RAW} for record in records],
     }
+
+
+def _validated(record: Record) -> float:
+    return merit(record["history"][record["epochs"] - 1])
 
 
 def _over_seeds(records: Sequence[Record]) -> dict[str, Ranked]:
@@ -135,14 +147,14 @@ def _examples(context: RunContext, cases: Sequence[Case], records: Mapping[str, 
 
     def with_titles(text: str) -> str:
         for node, start, end in reversed(list(tokenizer.reader.linker.markers(text))):
-            text = text[:start] + tokenizer.node_names[node] + text[end:]
+            text = text[:start] + tokenizer.catalogue.names[node] + text[end:]
         return text
 
     return [
         {
             "dialogue_id": ids[case.place.dialogue],
             "messages": [{"role": message.role, "content": with_titles(message.content)} for message in case.context],
-            "target": tokenizer.node_names[case.targets[0]],
+            "target": tokenizer.catalogue.names[case.targets[0]],
             "answers": {name: record["answers"][number] for name, record in records.items() if name.startswith(_OURS)},
         }
         for number, case in enumerate(choose_examples(context.corpus, cases))

@@ -8,7 +8,7 @@ from pathlib import Path
 from datasets import DatasetDict
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import has_targets, hold_out_newest, no_targets
+from datasets_scripts.corpus import count_targets, hold_out_newest, no_targets
 from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
 from tscr.checkpoints.output import check_writable
@@ -53,7 +53,7 @@ def reproduce(
     check_writable(folder)
 
     context = prepare(study.corpus, start_accelerator(1, device), 0, cache_dir)
-    if not has_targets(context.corpus.dialogues["test"], first_message=False):
+    if not count_targets(context.corpus.dialogues["test"], first_message=False):
         raise no_targets(corpus, "test")
     runs = plan(quick, text)
     left = [run for run in runs if study.record(run) is None]

@@ -5,7 +5,6 @@ in place of one-hot inputs, and its graph is only the edges that touch an item, 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -14,17 +13,15 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import RGCNConv
 
-from modeling_tscr import TSCRTokenizer
 from modeling_tscr.modeling_base import TSCROutput
 from modeling_tscr.modeling_chat_encoder import NEVER
-from modeling_tscr.modeling_devices import moved
+from modeling_tscr.modeling_indices import moved
 from modeling_tscr.modeling_loss import softmax_loss
 from tscr.evaluation.protocols import Case
 from tscr.models.cloze.rgcn import item_edges
-from tscr.models.cloze.samples import context_batches, log_popularity, spoken_sequences, target_counts
-from tscr.models.task import RunContext, logits_of
-from tscr.recipes.settings import Recipe
-from tscr.training.storage import Arrays
+from tscr.models.recipe import Recipe
+from tscr.models.samples import context_batches, log_popularity, target_counts
+from tscr.models.task import Task, logits_of
 
 
 class KBRD(nn.Module):
@@ -57,9 +54,7 @@ class KBRD(nn.Module):
         self.attention = nn.Sequential(nn.Linear(width, width, bias=False), nn.Tanh(), nn.Linear(width, 1, bias=False))
         self.item_bias = nn.Parameter(prior.float())
 
-    def forward(
-        self, input_ids: np.ndarray, attention_mask: np.ndarray, labels: np.ndarray | None = None
-    ) -> TSCROutput:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor | None = None) -> TSCROutput:
         vectors = self.conv((self.embeddings, self.embeddings[: self._read]), self.edges[::2], self.edges[1])
         rows = self.rows[moved(input_ids, vectors.device)]
         real = moved(attention_mask, vectors.device).bool() & (rows < self._read)
@@ -71,58 +66,18 @@ class KBRD(nn.Module):
         return TSCROutput(loss=softmax_loss(users, items, self.item_bias, moved(labels, vectors.device)))
 
 
-class KBRDTask:
-    """Its `Task`."""
-
-    def __init__(self, context: RunContext, recipe: Recipe) -> None:
-        self.tokenizer, self.recipe, self._spoken = context.tokenizer, recipe, spoken_sequences(context)
-        self.link_prediction: dict[str, float] = {}
-        self._validation = list(context_batches(context.cases, self.tokenizer))
+class KBRDTask(Task[KBRD]):
+    """Its `Task`. The model is never saved, so it trains every row."""
 
     def new_model(self, splits: Sequence[str]) -> KBRD:
-        graph, parts = self.tokenizer.graph, [self._spoken[name] for name in splits]
+        graph, parts = self.context.corpus.graph, [self.sequences[name] for name in splits]
         said = (row for part in parts for row in part["input_ids"])
         read = np.unique(np.fromiter(chain(range(graph.num_items), *said), np.int64))
         prior = log_popularity(target_counts(parts, graph.num_items))
         return KBRD(self.recipe, read, item_edges(graph), len(self.tokenizer), prior)
 
-    def samples(self, splits: Sequence[str]) -> _Samples:
-        limit, mask = self.recipe.max_length, self.tokenizer.mask_token_id
-        pairs = [
-            ([*nodes[: messages.index(message)][-limit:], mask], node)
-            for part in map(self._spoken.__getitem__, splits)
-            for nodes, targets, messages in zip(part["input_ids"], part["is_target"], part["message"], strict=True)
-            for node, is_target, message in zip(nodes, targets, messages, strict=True)
-            if is_target
-        ]
-        return _Samples(pairs, self.tokenizer)
-
-    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
+    def fixed_rows(self, model: KBRD, splits: Sequence[str]) -> dict[str, np.ndarray]:
         return {}
-
-    def validation_scores(self, model: KBRD) -> Iterator[np.ndarray]:
-        return logits_of(model, self._validation)
-
-    def settle(self, model: KBRD) -> Iterator[np.ndarray]:
-        return self.validation_scores(model)
-
-    def finish(self, model: KBRD) -> KBRD:
-        return model
 
     def scores(self, model: KBRD, cases: Sequence[Case]) -> Iterator[np.ndarray]:
         return logits_of(model, context_batches(cases, self.tokenizer))
-
-
-@dataclass(frozen=True)
-class _Samples:
-    """Each target, after the entities of the earlier messages."""
-
-    pairs: list[tuple[list[int], int]]
-    tokenizer: TSCRTokenizer
-
-    def __len__(self) -> int:
-        return len(self.pairs)
-
-    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
-        contexts, targets = zip(*(self.pairs[row] for row in rows), strict=True)
-        return self.tokenizer.stack(contexts) | {"labels": np.array(targets)}

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tscr.recipes.settings import ClozeRecipe, Recipe, load_recipe
+from tscr.models.cloze import ClozeRecipe
+from tscr.models.recipe import Recipe
+from tscr.recipes import load_recipe
 
 KBRD = "kbrd"
 WIDTHS = (32, 64, 128, 256)
 MASK_PROPORTIONS = (0.2, 0.4, 0.6, 0.8)
 _SEEDS = (0, 1, 2)
+_RATE_FACTORS = (0.5, 1, 2)
 _QUICK_RGCN_STEPS = 3
 
 # Chosen on ReDial's validation split. The model has no use for `layers` and `heads`.
@@ -91,13 +94,6 @@ def ablations() -> dict[str, dict[str, System]]:
             "without items": single(base, read_items=False),
         }
 
-    def at_width(width: int) -> System:
-        """At the recipe's own rate a wider network hardly learns, which would pass for overfitting."""
-        recipe = load_recipe("tscr")
-        return single(
-            "tscr", hidden_size=width, learning_rate=recipe.learning_rate * min(1, recipe.hidden_size / width)
-        )
-
     return {
         "literal": {name: single(name) for name in ("tscr", "tscrkg", "tscr-paper", "tscrkg-paper")},
         "graph": {
@@ -108,8 +104,19 @@ def ablations() -> dict[str, dict[str, System]]:
         },
         "context of tscr": without_context("tscr"),
         "context of tscrkg": without_context("tscrkg"),
-        "width": {str(width): at_width(width) for width in WIDTHS},
         "mask proportion": {str(share): single("tscr", mask_proportion=share) for share in MASK_PROPORTIONS},
+    }
+
+
+def widths(quick: bool) -> dict[str, list[System]]:
+    """The runs of each width, among which validation chooses. A wider network needs a lower learning rate."""
+    recipe, factors = load_recipe("tscr"), (1,) if quick else _RATE_FACTORS
+    return {
+        str(width): [
+            single("tscr", hidden_size=width, learning_rate=factor * recipe.learning_rate * recipe.hidden_size / width)
+            for factor in factors
+        ]
+        for width in WIDTHS
     }
 
 
@@ -117,5 +124,6 @@ def plan(quick: bool, text: bool) -> list[Run]:
     seeds = _SEEDS[:1] if quick else _SEEDS
     pairs = [(system, seed) for system in headline(text).values() for seed in seeds]
     pairs += [(system, _SEEDS[0]) for table in ablations().values() for system in table.values()]
+    pairs += [(system, _SEEDS[0]) for systems in widths(quick).values() for system in systems]
     runs = (Run(system, seed, system.recipe(quick)) for system, seed in pairs)
     return list({run.name: run for run in runs}.values())

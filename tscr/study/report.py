@@ -50,7 +50,7 @@ def _overall(results: Results) -> Iterator[str]:
     )
     header = [f"`{name}`, {each['rows']['tscr']['targets']:,} targets" for name, each in protocols.items()]
     yield table(
-        ["", *header], ([name, *(_cells(each["rows"][name]) for each in protocols.values())] for name in standard)
+        ["", *header], ([name, *(cells(each["rows"][name]) for each in protocols.values())] for name in standard)
     )
     yield table(
         ["", "Recall@10, 95%", "Recall@10 by seed", "MRR", "NDCG@10", "Catalogue coverage@10 / 50"],
@@ -61,7 +61,7 @@ def _overall(results: Results) -> Iterator[str]:
                 ", ".join(_figure(seed["recall@10"]) for seed in row["seeds"]),
                 _figure(row["mrr"]),
                 _figure(row["ndcg@10"]),
-                _cells(row, ("coverage@10", "coverage@50")),
+                cells(row, ("coverage@10", "coverage@50")),
             ]
             for name, row in standard.items()
         ),
@@ -101,7 +101,7 @@ def _literal(results: Results) -> Iterator[str]:
     yield table(
         ["", *(f"`{name}`" for name in protocols), "Epochs"],
         (
-            [name, *(_cells(row[protocol]) for protocol in protocols), str(row["epochs"])]
+            [name, *(cells(row[protocol]) for protocol in protocols), str(row["epochs"])]
             for name, row in results["ablations"]["literal"].items()
         ),
     )
@@ -127,7 +127,9 @@ def _position(results: Results) -> Iterator[str]:
 def _sensitivity(results: Results) -> Iterator[str]:
     yield "## Width and mask proportion (Figure 5)"
     yield f"![Recall of tscr by width and by mask proportion, with 95% intervals]({SENSITIVITY})"
-    yield "Above the recipe's own width, the learning rate falls in proportion."
+    yield "Each width has the learning rate that did best on validation, among these:"
+    rates = ([width, rate, cells(row)] for width, rows in results["rates"].items() for rate, row in rows.items())
+    yield table(["Width", "Learning rate", "Validation"], rates)
     yield _ablation(results["ablations"]["width"], "Width")
     yield _ablation(results["ablations"]["mask proportion"], "Mask proportion")
 
@@ -181,7 +183,7 @@ def _ablation(rows: Results, corner: str = "") -> str:
     return table(
         [corner, "Validation", "Test", "Recall@10, 95%", "p against the first row"],
         (
-            [as_text(name), _cells(x["validation"]), _cells(x["standard"]), _interval(x["standard"]), _chances(x["p"])]
+            [as_text(name), cells(x["validation"]), cells(x["standard"]), _interval(x["standard"]), _chances(x["p"])]
             for name, x in rows.items()
         ),
     )
@@ -190,7 +192,7 @@ def _ablation(rows: Results, corner: str = "") -> str:
 def _by_group(systems: Results, titles: Mapping[str, str]) -> str:
     groups = next(iter(systems.values()))
     header = [f"{titles.get(name, name)} ({group['targets']:,} targets)" for name, group in groups.items()]
-    return table(["", *header], ([name, *map(_cells, row.values())] for name, row in systems.items()))
+    return table(["", *header], ([name, *map(cells, row.values())] for name, row in systems.items()))
 
 
 def _path(item: Results) -> str:
@@ -202,7 +204,7 @@ def _figure(value: float, sign: str = "") -> str:
     return f"{value:{sign}.3f}".replace("0.", ".", 1)
 
 
-def _cells(metrics: Results, names: Sequence[str] = _RECALLS) -> str:
+def cells(metrics: Results, names: Sequence[str] = _RECALLS) -> str:
     return " / ".join(_figure(metrics[name]) for name in names)
 
 
@@ -215,4 +217,4 @@ def _interval(metrics: Results) -> str:
 
 
 def _chances(chances: Results | None) -> str:
-    return _cells(chances) if chances else ""
+    return cells(chances) if chances else ""

@@ -3,16 +3,15 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import joblib
 import numpy as np
 import psutil
 
-from tscr.models.cloze.task import ClozeTask
-from tscr.models.task import RunContext, Samples
-from tscr.recipes.settings import ClozeRecipe, PlusRecipe, load_recipe
-from tscr.training.storage import Arrays
+from tscr.models.cloze import ClozeRecipe
+from tscr.models.plus import PlusRecipe
+from tscr.recipes import load_recipe
+from tscr.training.context import RunContext
 from tscr.training.threads import allowed_threads
 from tscr.training.trainer import Trainer
 
@@ -41,15 +40,14 @@ def choose_workers(context: RunContext) -> int:
 def estimate(runs: Sequence[Run], context: RunContext) -> list[float]:
     """Each run's seconds if it never stops early, from a few timed steps of `tscr` on this corpus and machine."""
     recipe = load_recipe("tscr")
-    assert isinstance(recipe, ClozeRecipe)
-    task = ClozeTask(context, recipe)
-    samples = task.samples(["train"])
-    probe = _Drawn(samples, min(len(samples), _PROBE_STEPS * recipe.batch_size))
-    trainer = Trainer(task.new_model(["train"]).to(context.accelerator.device), probe, recipe, context.accelerator, 0)
+    task, accelerator = recipe.task(context), context.accelerator
+    model, samples = task.new_model(["train"]).to(accelerator.device), task.samples(["train"])
+    size = min(len(samples), _PROBE_STEPS * recipe.batch_size)
+    trainer = Trainer(model, samples, recipe, accelerator, 0, size=size)
     trainer.epoch()
     start = time.perf_counter()
     trainer.epoch()
-    epoch = (time.perf_counter() - start) * len(samples) / len(probe)
+    epoch = (time.perf_counter() - start) * len(samples) / size
     return [epoch * _in_epochs(run, recipe.hidden_size) for run in runs]
 
 
@@ -94,15 +92,3 @@ def _in_epochs(run: Run, usual_width: int) -> float:
     else:
         epoch = _KBRD_EPOCH
     return (1 + recipe.refit) * (setup + epoch * recipe.max_epochs)
-
-
-@dataclass(frozen=True)
-class _Drawn:
-    samples: Samples
-    size: int
-
-    def __len__(self) -> int:
-        return self.size
-
-    def batch(self, rows: np.ndarray, rng: np.random.Generator) -> Arrays:
-        return self.samples.batch(rng.integers(len(self.samples), size=len(rows)), rng)

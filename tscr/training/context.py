@@ -1,21 +1,39 @@
 """What every run starts with: a corpus with its items found, and a tokenizer fitted on it."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from accelerate import Accelerator
 from datasets import DatasetDict
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import has_targets, no_targets
+from datasets_scripts.corpus import count_targets, no_targets
 from datasets_scripts.lexicon.fitting import fit_lexicon
 from datasets_scripts.processors.sequences import find_labels, lacks_labels, with_labels
 from datasets_scripts.readers.loading import cache_folder
 from modeling_tscr import Lexicon, RecommendationPipeline, TSCRTokenizer
-from tscr.models.task import RunContext
+from tscr.evaluation.protocols import Case, build_cases
 
 from .cache import Cache, digest
 from .warm_start import WarmStart, start_from
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What a run starts with. Every message of `corpus` has labels, and `tokenizer` is fitted on its training split."""
+
+    corpus: Corpus
+    tokenizer: TSCRTokenizer
+    accelerator: Accelerator
+    seed: int
+    cache: Cache
+    start: WarmStart | None
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The validation split under the `standard` protocol."""
+        return build_cases(self.corpus.dialogues["validation"], self.tokenizer, "standard")
 
 
 def prepare(
@@ -31,7 +49,7 @@ def prepare(
         corpus, start = start_from(init_from, corpus)
     corpus, tokenizer, cache = linked(corpus, cache_dir, start.tokenizer.lexicon if start else None)
     for split in ("train", "validation"):
-        if not has_targets(corpus.dialogues[split], first_message=split == "train"):
+        if not count_targets(corpus.dialogues[split], first_message=split == "train"):
             raise no_targets(corpus, split)
     return RunContext(corpus, tokenizer, accelerator, seed, cache, start)
 
@@ -42,7 +60,7 @@ def linked(
     """The corpus with labels on every message, its tokenizer, and the cache for whatever else comes from the two."""
     cache = Cache(cache_folder(cache_dir) / "prepared", digest([corpus.fingerprints, start and asdict(start)]))
     lexicon = Lexicon(**cache.value("linker", lambda: asdict(fit_lexicon(corpus, start))))
-    tokenizer = TSCRTokenizer(corpus.catalogue, corpus.graph, lexicon)
+    tokenizer = TSCRTokenizer(corpus.catalogue, lexicon)
     unlabelled = {name: split for name, split in corpus.dialogues.items() if lacks_labels(split)}
     if unlabelled:
         found = cache.value(

@@ -1,8 +1,12 @@
 """Chooses the items that a training step scores, where the whole catalogue would cost too much."""
 
-import numpy as np
+from collections.abc import Mapping
 
-from tscr.recipes.settings import Recipe
+import numpy as np
+from torch import Tensor
+
+from modeling_tscr.modeling_base import ItemSample
+from tscr.models.recipe import Recipe
 
 from .storage import Arrays
 
@@ -23,10 +27,15 @@ class ItemSampler:
             self._chances = np.minimum(1, recipe.sampled_items * weights / weights.sum())
 
     def draw(self, needed: np.ndarray, rng: np.random.Generator) -> Arrays:
-        """The model's `columns` and `column_offsets`, or nothing for a full softmax. `needed` may hold other tokens."""
+        """The `columns` and `column_offsets`, or nothing for a full softmax. `needed` may hold other tokens."""
         if self._chances is None:
             return {}
         chances = self._chances.copy()
         chances[needed[(needed >= 0) & (needed < len(chances))]] = 1
         columns = np.flatnonzero(rng.random(len(chances)) < chances)
         return {"columns": columns, "column_offsets": -np.log(chances[columns]).astype(np.float32)}
+
+
+def item_sample(batch: Mapping[str, Tensor]) -> ItemSample | None:
+    """What `ItemSampler.draw` added to a batch."""
+    return ItemSample(batch["columns"], batch["column_offsets"]) if "columns" in batch else None

@@ -1,7 +1,7 @@
 """Where an unfinished run keeps its state, and the check that a resumed run is the same run."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,9 +28,9 @@ class Progress:
             logger.info("Resuming the %s after epoch %d", stage, state["epochs"])
         return state
 
-    def save(self, stage: str, state: Arrays) -> None:
+    def save(self, stage: str, state: Callable[[], Arrays]) -> None:
         if self.folder and self.writes:
-            store(self.folder / f"{stage}.safetensors", state)
+            store(self.folder / f"{stage}.safetensors", state())
 
 
 def difference(before: Mapping[str, Any], now: Mapping[str, Any]) -> str:

@@ -21,10 +21,9 @@ from tscr.evaluation.baselines import Baselines
 from tscr.evaluation.protocols import cases_by_protocol
 from tscr.evaluation.ranks import rank_protocols
 from tscr.evaluation.results import model_scorer, results
-from tscr.models.cloze.task import ClozeTask
-from tscr.models.plus.task import PlusTask
-from tscr.models.task import RunContext, Task
-from tscr.recipes.settings import MODELS, ClozeRecipe, PlusRecipe, Recipe
+from tscr.models import MODELS
+from tscr.models.recipe import Recipe
+from tscr.training.context import RunContext
 
 from .cache import digest
 from .context import prepare
@@ -84,17 +83,10 @@ def data_privacy(corpus: Corpus, init_from: RecommendationPipeline | None) -> st
     return strictest(PUBLIC if corpus.is_public else PRIVATE, init_from.data_privacy if init_from else PUBLIC)
 
 
-def task_for(context: RunContext, recipe: Recipe) -> Task[Any]:
-    if isinstance(recipe, PlusRecipe):
-        return PlusTask(context, recipe)
-    assert isinstance(recipe, ClozeRecipe)
-    return ClozeTask(context, recipe)
-
-
 def _train(
     context: RunContext, recipe: Recipe, hashes: dict[str, str], privacy: str, progress: Progress
 ) -> RecommendationPipeline:
-    corpus, task = context.corpus, task_for(context, recipe)
+    corpus, task = context.corpus, recipe.task(context)
     seen_before = list(context.start.model.config.trained_on or ()) if context.start else []
     for name in sorted(name for name in hashes.keys() - {"train"} if hashes[name] in seen_before):
         logger.info("The starting checkpoint was trained on the %s split, so no figures are reported for it.", name)
@@ -140,9 +132,9 @@ def _identity(
     if init_from:
         weights = hashlib.sha256()
         for weight in init_from.model.parameters():
-            weights.update(weight.detach().cpu().numpy().tobytes())
+            weights.update(weight.detach().float().cpu().numpy().tobytes())
         data["starting checkpoint"] = weights.hexdigest()[:16]
-    model = next(name for name, kind in MODELS.items() if isinstance(recipe, kind))
+    model = next(name for name, kind in MODELS.items() if type(recipe) is kind)
     settings = {"model": model, **_settings(recipe), "seed": seed, "processes": accelerator.num_processes}
     return {"data": data, "settings": settings}
 

@@ -14,8 +14,9 @@ from tscr.evaluation.metrics import rank_of, summarise
 from tscr.evaluation.protocols import Case
 from tscr.evaluation.ranks import Ranked, dialogues_of, rank_cases
 from tscr.evaluation.uncertainty import p_values
-from tscr.models.task import RunContext, Task
-from tscr.recipes.settings import Recipe
+from tscr.models.recipe import Recipe
+from tscr.models.task import Task
+from tscr.training.context import RunContext
 
 from .progress import Progress
 from .storage import Arrays, packed, unpacked
@@ -52,7 +53,7 @@ def train_task(task: Task[Any], context: RunContext, progress: Progress) -> Trai
             trainer.restore(state)
         while trainer.epochs < epochs:
             loss = trainer.epoch()
-            progress.save("refit", trainer.state())
+            progress.save("refit", trainer.state)
             logger.info("Refit epoch %d of %d: loss %.3f", trainer.epochs, epochs, loss)
     return Trained(task.finish(trainer.model), history, epochs, validation)
 
@@ -65,7 +66,8 @@ def refits(recipe: Recipe, corpus: Corpus) -> bool:
 def start_trainer(task: Task[Any], context: RunContext, splits: Sequence[str]) -> Trainer:
     torch.manual_seed(context.seed)
     model = task.new_model(splits).to(context.accelerator.device).eval()
-    return Trainer(model, task.samples(splits), task.recipe, context.accelerator, context.seed, task.fixed_rows(splits))
+    fixed = task.fixed_rows(model, splits)
+    return Trainer(model, task.samples(splits), task.recipe, context.accelerator, context.seed, fixed)
 
 
 def _stop_early(
@@ -82,6 +84,9 @@ def _stop_early(
         kept = {name: array for name, array in state.items() if name.startswith(("best.", "first"))}
     context.accelerator.wait_for_everyone()
 
+    def snapshot() -> Arrays:
+        return trainer.state() | kept | {"history": packed([history, best_epoch])}
+
     while trainer.epochs < min(recipe.max_epochs, best_epoch + recipe.patience):
         if not history:
             logger.info("Training")
@@ -93,19 +98,20 @@ def _stop_early(
         gains = of_targets - kept.setdefault("first", of_targets)
         # A calibrated model is sound from the start, and on a few dialogues an overfitted one can outrank it by luck.
         if not best_epoch or (
-            _merit(history[-1]) > _merit(history[best_epoch - 1])
+            merit(history[-1]) > merit(history[best_epoch - 1])
             and (not getattr(recipe, "calibrate", False) or _likelier(gains, cases))
         ):
             best_epoch = trainer.epochs
             kept |= named("best", weights)
-        progress.save("search", trainer.state() | kept | {"history": packed([history, best_epoch])})
+        progress.save("search", snapshot)
         shown = ", validation Recall@10 {recall@10:.3f}, Recall@50 {recall@50:.3f}".format(**history[-1])
         logger.info("Epoch %d: loss %.3f%s", trainer.epochs, loss, "" if context.corpus.synthetic else shown)
     copy_named("best", kept, weights)
     return history, best_epoch
 
 
-def _merit(figures: dict[str, float]) -> float:
+def merit(figures: dict[str, float]) -> float:
+    """The one figure by which validation chooses."""
     return sum(figures[metric] for metric in _MERIT)
 
 

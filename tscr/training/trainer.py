@@ -10,8 +10,8 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from tscr.models.task import Samples
-from tscr.recipes.settings import Recipe
+from tscr.models.recipe import Recipe
+from tscr.models.samples import Samples, tensors
 
 from .hardware import precision
 from .storage import Arrays
@@ -19,11 +19,22 @@ from .storage import Arrays
 _ADAM = ("step", "exp_avg", "exp_avg_sq")
 
 
+class _Objective(nn.Module):
+    """Gives the loss by its `forward`, which is the only call that distributed training synchronises."""
+
+    def __init__(self, model: nn.Module, samples: Samples) -> None:
+        super().__init__()
+        self.model, self._loss = model, samples.loss
+
+    def forward(self, batch: Arrays) -> Tensor:
+        return self._loss(self.model, tensors(batch))
+
+
 class Trainer:
     """Trains a copy of `model`, and keeps `model` itself at the running average of that copy's weights.
 
     An epoch's random draws depend on the seed and its number alone, so `state` is all that a run needs to go on.
-    The `fixed_rows` of each named weight stay as they start.
+    The `fixed_rows` of each named weight stay as they start. With `size`, only the first so many samples are used.
     """
 
     def __init__(
@@ -34,10 +45,11 @@ class Trainer:
         accelerator: Accelerator,
         seed: int,
         fixed_rows: Mapping[str, np.ndarray] | None = None,
+        size: int | None = None,
     ) -> None:
-        self.model, self.epochs = model, 0
+        self.model, self.epochs, self._size = model, 0, size or len(samples)
         self._samples, self._recipe, self._accelerator, self._seed = samples, recipe, accelerator, seed
-        self._steps = max(1, round(len(samples) / max(recipe.batch_size, 2 * accelerator.num_processes)))
+        self._steps = max(1, round(self._size / max(recipe.batch_size, 2 * accelerator.num_processes)))
         student = copy.deepcopy(model).train()
         self._weights: list[Tensor] = list(student.parameters())
         self._average: list[Tensor] = list(model.parameters())
@@ -52,7 +64,7 @@ class Trainer:
         ]
         accelerator.free_memory()
         self._adam = torch.optim.Adam(self._weights, recipe.learning_rate, fused=True)
-        self._student, self._optimizer = accelerator.prepare(student, self._adam)
+        self._student, self._optimizer = accelerator.prepare(_Objective(student, samples), self._adam)
 
     def epoch(self) -> float:
         """Train for one more epoch, and give its mean loss."""
@@ -61,7 +73,7 @@ class Trainer:
         order, draws = (np.random.default_rng([self._seed, self.epochs, stream]) for stream in (0, 1 + rank))
         torch.manual_seed(int(draws.integers(2**63)))
         total = torch.zeros((), device=accelerator.device)
-        batches = np.array_split(order.permutation(len(self._samples)), self._steps)
+        batches = np.array_split(order.permutation(self._size), self._steps)
         shown = tqdm(batches, desc="Steps", leave=False, disable=None if accelerator.is_main_process else True)
         for done, rows in enumerate(shown, start=self.epochs * self._steps + 1):
             total += self._step(self._samples.batch(rows[rank::ranks], draws), done)
@@ -75,7 +87,7 @@ class Trainer:
     def _step(self, batch: Arrays, done: int) -> Tensor:
         accelerator, recipe = self._accelerator, self._recipe
         with precision(accelerator.device, recipe.mixed_precision):
-            loss = self._student(**batch).loss
+            loss = self._student(batch)
         accelerator.backward(loss)
         for weight, rows in self._fixed:
             if weight.grad is not None:
@@ -89,8 +101,6 @@ class Trainer:
             # Decay pulls towards the starting weights and not towards zero, so what they know stays.
             torch._foreach_lerp_(self._weights, self._starting, self._decays)
             torch._foreach_lerp_(self._average, self._weights, 1 / span)
-        # On CUDA that leaves the version as it was, by which the model knows when its kept item vectors are stale.
-        torch.autograd.graph.increment_version(self._average)
         return loss.detach()
 
     def state(self) -> Arrays:

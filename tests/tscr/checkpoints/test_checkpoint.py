@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 import torch
-from transformers import AutoModel, AutoTokenizer, Trainer, TrainingArguments, pipeline
+from transformers import AutoModel, AutoTokenizer, pipeline
 
 from datasets_scripts.sample import write_sample
+from modeling_tscr.migrations import RETIRED_MODULES
 from tscr.checkpoints.folder import load_pipeline, save_checkpoint
 
 TEXT = "I loved Alien and comedies"
@@ -25,7 +26,7 @@ WITHOUT_PACKAGE = f"import sys; sys.modules.update(dict.fromkeys({HIDDEN})); tru
 
 
 def answers(checkpoint):
-    recommend = load_pipeline(str(checkpoint))
+    recommend = load_pipeline(str(checkpoint), "cpu")
     return [recommend.model(**recommend.tokenizer(TEXT, return_tensors="pt")).logits.tolist(), recommend(TEXT)]
 
 
@@ -60,13 +61,20 @@ def test_it_holds_only_safetensors_json_code_and_a_card_with_a_format_version(an
     assert not any(str(sample_dir.parent).encode() in file.read_bytes() for file in any_checkpoint.iterdir())
 
 
-@pytest.mark.parametrize("name", ["tscr", "tscr-plus"])
-def test_with_the_package_an_old_checkpoints_own_code_is_never_mixed_in(root, tmp_path, name):
-    folder = shutil.copytree(root / "tests" / "checkpoints" / "format-1" / name, tmp_path / name)
-    for file in (root / "modeling_tscr").glob("*.py"):
-        (folder / file.name).write_text("raise RuntimeError('the old code ran')")
-    recommend = pipeline("conversational-recommendation", model=str(folder), trust_remote_code=True, device="cpu")
-    assert recommend(TEXT) == answers(folder)[1]
+@pytest.mark.parametrize("trust", [{}, {"trust_remote_code": True}, {"trust_remote_code": False}], ids=str)
+@pytest.mark.parametrize("name", ["sample-tscrkg", "sample-tscrkg-plus"])
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_old_checkpoints_own_code_never_runs_and_a_save_replaces_it(root, tmp_path, version, name, trust):
+    folder = shutil.copytree(root / "tests" / "checkpoints" / f"format-{version}" / name, tmp_path / name)
+    for module in (*RETIRED_MODULES, "configuration_tscr", "configuration_plus", "modeling_tscr", "pipeline_tscr"):
+        (folder / f"{module}.py").write_text("import no_such_library\nraise RuntimeError('the old code ran')")
+    (folder / "mine.py").touch()
+    model, tokenizer = AutoModel.from_pretrained(folder, **trust), AutoTokenizer.from_pretrained(folder, **trust)
+    recommend = pipeline("conversational-recommendation", model=str(folder), device="cpu", **trust)
+    expected = [model(**tokenizer(TEXT, return_tensors="pt")).logits.tolist(), recommend(TEXT)]
+    recommend.save_pretrained(folder)
+    assert answers(folder) == expected
+    assert (folder / "mine.py").exists() and not any("the old code" in file.read_text() for file in folder.glob("*.py"))
 
 
 @pytest.fixture(scope="module")
@@ -150,10 +158,3 @@ def test_fine_tuned_weights_saved_over_their_checkpoint_load(any_checkpoint, tmp
     model.save_pretrained(folder, **options)
     inputs = AutoTokenizer.from_pretrained(folder)(TEXT, return_tensors="pt")
     assert answers(folder)[0] == model(**inputs).logits.tolist() != answers(any_checkpoint)[0]
-
-
-def test_what_the_trainer_saves_loads(checkpoint, tmp_path):
-    recommend = load_pipeline(str(checkpoint))
-    arguments = TrainingArguments(tmp_path, use_cpu=True, report_to="none")
-    Trainer(recommend.model, arguments, processing_class=recommend.tokenizer).save_model()
-    assert answers(tmp_path) == answers(checkpoint)

@@ -40,13 +40,13 @@ def test_training_pushes_one_private_commit_that_loads_by_name_and_keeps_no_secr
 def test_publish_sends_the_installed_code_and_an_edited_card_and_nothing_else(logged_in, checkpoint, tmp_path, root):
     folder = shutil.copytree(checkpoint, tmp_path / "run")
     (folder / "chats.csv").write_text("private")
-    (folder / "linker.py").write_text("raise SystemExit('stale')")
+    (folder / "parsing_linker.py").write_text("raise SystemExit('stale')")
     (folder / "README.md").write_text((folder / "README.md").read_text() + "\nMy own words.\n")
     for _ in range(2):
         assert main(["publish", str(folder), "org/name"]) == 0
     files = logged_in.files["org/name"]
     assert "chats.csv" not in files
-    assert files["linker.py"] == (root / "modeling_tscr" / "linker.py").read_bytes()
+    assert files["parsing_linker.py"] == (root / "modeling_tscr" / "parsing_linker.py").read_bytes()
     assert files["README.md"].endswith(b"My own words.\n")
 
 
@@ -96,6 +96,7 @@ def test_an_older_checkpoint_of_a_benchmark_is_published_in_the_present_format(l
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.slow
 def test_an_older_checkpoint_of_own_data_is_refused_even_when_saved_again_or_trained_on(
     logged_in, older, train, tmp_path, capsys, version
 ):

@@ -96,6 +96,6 @@ def test_the_co_mention_and_attribute_baselines_rank_by_what_came_before(tokeniz
         return [tokenizer.item_ids[node] for node in np.argsort(-next(scores), kind="stable")[:3]]
 
     assert best(baselines.co_mention(cases)) == ["5", "6", "4"]
-    assert [tokenizer.node_names[node] for node in cases[0].attributes] == ["horror", "Ridley Scott"]
-    both = set.intersection(*(set(tokenizer.graph.neighbours(node)) for node in cases[0].attributes))
+    assert [tokenizer.catalogue.names[node] for node in cases[0].attributes] == ["horror", "Ridley Scott"]
+    both = set.intersection(*(set(tokenizer.catalogue.graph.neighbours(node)) for node in cases[0].attributes))
     assert set(np.flatnonzero(next(baselines.attributes(cases)) >= 2)) == both > {0}

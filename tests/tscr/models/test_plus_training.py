@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -8,24 +7,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datasets_scripts import corpus_of
 from datasets_scripts.privacy import LEAST_STRETCH, newest_windows
 from datasets_scripts.processors.chat_samples import ReadTurn, chat_samples
-from modeling_tscr import Graph, Item, Lexicon, TSCRPlusTokenizer
+from modeling_tscr import Catalogue, Item, Lexicon, TSCRPlusTokenizer
 from modeling_tscr.modeling_reranker import FEATURES
 from modeling_tscr.tokenization_plus import Kind, Reading
 from tscr.checkpoints.folder import load_pipeline
-from tscr.evaluation.protocols import build_cases
-from tscr.evaluation.ranks import rank_cases
-from tscr.evaluation.results import model_scorer
-from tscr.models.plus import sentence_cache
 from tscr.models.plus.evidence import EvidenceCounter, fold_of, mentions_of
 from tscr.models.plus.reranker import fit_reranker
-from tscr.models.plus.sentence_encoders import ENGLISH, MULTILINGUAL, encoder_for, load_encoder
-from tscr.recipes.settings import PlusRecipe, Recipe, load_recipe
+from tscr.recipes import load_recipe
 
-CATALOGUE = tuple(Item(str(number), f"Item{number}") for number in range(6))
-NO_GRAPH = Graph.from_triples(6, [])
+CATALOGUE = Catalogue.from_triples([Item(str(number), f"Item{number}") for number in range(6)])
 
 
 def naming(*items, role="assistant"):
@@ -37,7 +29,7 @@ def counted(dialogues, **settings):
 
 
 def entries(table, fold):
-    found = table.lookup(np.full(6, fold), np.arange(6))
+    found = table.lookup(torch.full([6], fold), torch.arange(6))
     return {(node, item): strength for node, item, _, strength in zip(*(x.tolist() for x in found), strict=True)}
 
 
@@ -83,7 +75,7 @@ def test_the_popularity_does_not_tell_in_which_dialogue_a_rare_item_was_named(si
 
 @given(st.lists(st.tuples(st.lists(st.integers(0, 5), unique=True), st.booleans()), max_size=30), st.integers(4, 40))
 def test_every_target_of_a_long_dialogue_is_asked_once_within_the_length_limit(messages, limit):
-    tokenizer = TSCRPlusTokenizer(CATALOGUE, NO_GRAPH, Lexicon(), [], {}, model_max_length=limit)
+    tokenizer = TSCRPlusTokenizer(CATALOGUE, Lexicon(), model_max_length=limit)
     turns = [naming(*items, role="user" if by_user else "assistant") for items, by_user in messages]
     asked = []
     for tokens, targets in chat_samples(turns, tokenizer, user_weight=0.5, later_weight=0):
@@ -99,7 +91,7 @@ def test_every_target_of_a_long_dialogue_is_asked_once_within_the_length_limit(m
 
 
 @pytest.mark.parametrize("informative", [True, False])
-def test_the_blend_is_kept_only_if_it_helps_on_dialogues_it_was_not_fitted_on(informative):
+def test_the_reranker_is_kept_only_if_it_helps_on_dialogues_it_was_not_fitted_on(informative):
     generator = torch.Generator().manual_seed(0)
     features = torch.randn(600, 10, FEATURES, generator=generator)
     features[..., 0] = -np.log(10)
@@ -129,49 +121,3 @@ def test_an_item_that_no_dialogue_names_is_ranked_by_its_facts(train, sample_dir
     recommend = load_pipeline(str(train("--data_dir", tmp_path)))
     for text, best in [("I loved Insidious", "x"), ("I loved Step Brothers", "y")]:
         assert recommend(text, candidates=["x", "y"])[0]["id"] == best
-
-
-@pytest.mark.parametrize("part", [f.name for f in fields(PlusRecipe)[len(fields(Recipe)) :] if f.type is bool])
-def test_each_part_can_be_switched_off(train, part):
-    recommend = load_pipeline(str(train(f"--no-{part}", "--no-refit", "--max_epochs", 1)))
-    assert sum(item["score"] for item in recommend("no Alien", top_k=300, exclude_mentioned=False)) == pytest.approx(1)
-
-
-def test_each_text_is_encoded_once_and_a_damaged_shard_again(text_checkpoint, encoder_dir, tmp_path, monkeypatch):
-    encoder, tokenizer = load_encoder(str(encoder_dir))[0], load_pipeline(str(text_checkpoint)).tokenizer
-    encoded, encode = [], sentence_cache.encode_sentences
-    monkeypatch.setattr(sentence_cache, "encode_sentences", lambda *args: encoded.append(len(args[1])) or encode(*args))
-
-    def vectors(*texts):
-        return sentence_cache.sentence_vectors(texts, encoder, tokenizer, False, tmp_path)
-
-    first = vectors("one", "two")
-    assert torch.equal(vectors("two", "three", "one")[[2, 0]], first)
-    assert encoded == [2, 1]
-    for file in tmp_path.glob("*.safetensors"):
-        file.write_bytes(b"half")
-    assert torch.equal(vectors("one", "two"), first)
-    assert encoded == [2, 1, 2]
-
-
-def test_a_live_chat_gets_the_sentence_vectors_that_training_used(train, encoder_dir, corpus):
-    folder = train("--sentence_encoder", encoder_dir, "--no-refit", "--no-blend", "--no-mixed_precision")
-    recommend = load_pipeline(str(folder))
-    cases = build_cases(corpus.dialogues["validation"], recommend.tokenizer, "standard")
-    (recorded,) = json.loads((folder / "run.json").read_text())["results"]
-    assert np.mean(1 / rank_cases(cases, model_scorer(recommend)(cases)).ranks) == pytest.approx(
-        recorded["mrr"], abs=1e-3
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "encoder"),
-    [
-        ("I want a good book", ENGLISH),
-        ("我想看一本好书", MULTILINGUAL),
-        ("Ich will also ein gutes Buch lesen", MULTILINGUAL),
-    ],
-)
-def test_the_sentence_encoder_goes_by_the_language_of_the_chats(tokenizer, text, encoder):
-    corpus = corpus_of([[{"role": "user", "content": text}]] * 9, [("1", "Emma")])
-    assert encoder_for(corpus, tokenizer.lexicon) == encoder

@@ -62,6 +62,7 @@ def partners_found(recommend):
     [{}, {"questions": ["What else?"] * 3}, {"recipe": "tscrkg", "rgcn_steps": 5, "max_epochs": 30, "patience": 30}],
     ids=["default", "exported three times", "tscrkg"],
 )
+@pytest.mark.slow
 def test_asking_about_an_item_of_one_chat_does_not_bring_up_the_rest_of_it(planted, settings):
     assert partners_found(planted(**settings)) < 0.15
 

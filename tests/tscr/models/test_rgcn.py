@@ -5,7 +5,7 @@ import torch
 from modeling_tscr import Graph
 from tscr.models.cloze import rgcn
 from tscr.models.cloze.graph_seeds import graph_seeds
-from tscr.recipes.settings import load_recipe
+from tscr.recipes import load_recipe
 from tscr.training.cache import Cache
 
 CPU = torch.device("cpu")

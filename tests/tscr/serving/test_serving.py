@@ -19,6 +19,8 @@ from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
 from tscr.serving.server import create_app
 
+pytestmark = pytest.mark.slow
+
 TRAP = "<img src=x onerror=document.title=1> **bold** $$x$$"
 
 

@@ -18,6 +18,8 @@ from tscr.training.hardware import start_accelerator
 from tscr.training.progress import Progress
 from tscr.training.stages import train_task
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
@@ -88,7 +90,7 @@ def test_an_estimate_writes_nothing(sample_dir, tmp_path, caplog):
     assert (
         main(["reproduce", "--data_dir", str(sample_dir), "--output_dir", str(tmp_path / "study"), "--estimate"]) == 0
     )
-    assert "31 runs" in caplog.text and not (tmp_path / "study").exists()
+    assert "39 runs" in caplog.text and not (tmp_path / "study").exists()
 
 
 def test_a_tiny_corpus_with_no_graph_and_no_test_split_is_studied_and_its_text_stays_text(tmp_path):

@@ -24,6 +24,7 @@ def test_a_flipped_bit_or_a_cut_never_gives_other_arrays(tmp_path_factory, place
 
 
 @pytest.mark.parametrize("recipe", [["tscrkg", "--rgcn_steps", 5], ["tscrkg-plus"], ["tscrkg-plus-text"]])
+@pytest.mark.slow
 def test_a_warm_or_damaged_cache_gives_the_same_checkpoint(train, encoder_dir, tmp_path, caplog, recipe):
     def run():
         caplog.clear()

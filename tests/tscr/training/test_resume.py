@@ -18,6 +18,7 @@ from tscr.training.trainer import Trainer
     ("recipe", "moments"),
     [(["tscrkg", "--rgcn_steps", 3, "--batch_size", 64], 17), (["tscrkg-plus", "--batch_size", 16], 7)],
 )
+@pytest.mark.slow
 def test_a_run_ended_at_any_moment_leaves_a_whole_checkpoint_and_resumes_exactly(python, tmp_path, recipe, moments):
     options = ["--data_dir", write_sample(tmp_path / "data", dialogues=60), "--max_epochs", 3, "--hidden_size", 16]
     script = Path(__file__).with_name("interrupted_runs.py")

@@ -7,11 +7,11 @@ import torch
 
 from datasets_scripts import limits
 from tscr.cli import main
-from tscr.recipes.settings import load_recipe
+from tscr.models.samples import tensors
+from tscr.recipes import load_recipe
 from tscr.training.context import prepare
 from tscr.training.hardware import start_accelerator
 from tscr.training.negatives import ItemSampler
-from tscr.training.run import task_for
 
 SAMPLED = {"full_softmax_items": 0, "sampled_items": 30}
 
@@ -55,10 +55,10 @@ def test_a_step_never_reads_a_value_from_the_device(corpus, encoder_dir, name, s
     recipe = load_recipe(name, hidden_size=16, **SAMPLED if sampled else {})
     recipe = replace(recipe, calibrate=False) if name != "tscr" else recipe
     recipe = replace(recipe, sentence_encoder=str(encoder_dir)) if name.endswith("text") else recipe
-    task = task_for(prepare(corpus, start_accelerator(1), 0, None), recipe)
+    task = recipe.task(prepare(corpus, start_accelerator(1, "cpu"), 0, None))
     model, samples, rng = task.new_model(["train"]).train(), task.samples(["train"]), np.random.default_rng(0)
-    model(**samples.batch(np.arange(4), rng))  # whatever is read once, before the first step
-    model.to("meta")(**samples.batch(np.arange(4, 64), rng)).loss.backward()
+    samples.loss(model, tensors(samples.batch(np.arange(4), rng)))  # whatever is read once, before the first step
+    samples.loss(model.to("meta"), tensors(samples.batch(np.arange(4, 64), rng))).backward()
     assert torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).is_meta
     assert all(weight.grad.is_meta for weight in model.parameters())
 

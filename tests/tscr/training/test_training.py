@@ -5,7 +5,7 @@ import pytest
 
 from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
-from tscr.recipes.settings import load_recipe, recipe_names
+from tscr.recipes import load_recipe, recipe_names
 
 
 def record(folder):
@@ -44,6 +44,7 @@ def test_early_stopping_keeps_the_best_epoch_and_without_a_refit_leaves_the_test
 
 
 @pytest.mark.parametrize("recipe", [["tscrkg", "--rgcn_steps", "5"], ["tscrkg-plus"]])
+@pytest.mark.slow
 def test_the_test_split_has_no_say_in_the_checkpoint(train, sample_dir, tmp_path, recipe):
     shutil.copytree(sample_dir, tmp_path, dirs_exist_ok=True)
     lines = (sample_dir / "dialogues.jsonl").read_text().splitlines(keepends=True)
@@ -83,6 +84,7 @@ def test_data_that_cannot_teach_or_measure_is_refused_before_training(tmp_path, 
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_the_sample_teaches_sensible_answers_and_no_accuracy_is_printed(tmp_path, capsys):
     assert main(["train", "--output_dir", str(tmp_path / "run"), "--cache_dir", str(tmp_path), "--no-refit"]) == 0
     printed = capsys.readouterr().out

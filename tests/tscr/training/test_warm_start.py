@@ -7,7 +7,8 @@ import torch
 
 import tscr
 from datasets_scripts import corpus_of
-from modeling_tscr import Graph, Item, Lexicon, TSCRTokenizer
+from modeling_tscr import Catalogue, Item, Lexicon
+from modeling_tscr.catalogue_names import NameResolver
 from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
 from tscr.training.matching import match_items
@@ -28,13 +29,13 @@ def other_shop(sample_dir):
 def test_items_match_by_title_and_year_and_namesakes_by_their_facts():
     titles = ["Heat (1995)", "Heat (1986)", "Dune (1984)", "Dune (2021)", "Amélie & Me (2001)", "Up (2009)"]
     catalogue = tuple(Item(str(number), title) for number, title in enumerate(titles))
-    old = TSCRTokenizer(catalogue, Graph.from_triples(6, [(3, "director", "D. V.")]), Lexicon(popularity={"2": 5}))
+    old = NameResolver(Catalogue.from_triples(catalogue, [(3, "director", "D. V.")]), Lexicon(popularity={"2": 5}))
     new = ["heat (1987)", "Dune", "Dune", "Amelie and me", "Up (1976)", "Other"]
-    graph = Graph.from_triples(6, [(1, "by", "d v")])
-    found = match_items(tuple(Item(str(number), title) for number, title in enumerate(new)), graph, old)
+    items = [Item(str(number), title) for number, title in enumerate(new)]
+    found = match_items(Catalogue.from_triples(items, [(1, "by", "d v")]), old)
     assert found.tolist() == [1, 3, 2, 4, -1, -1]
     renamed = (*catalogue[:5], Item("5", "Upwards"))
-    assert match_items(renamed, graph, old).tolist() == list(range(6))
+    assert match_items(Catalogue.from_triples(renamed), old).tolist() == list(range(6))
 
 
 def test_an_untrained_start_on_the_same_corpus_answers_as_the_checkpoint_did(train, plus_checkpoint):

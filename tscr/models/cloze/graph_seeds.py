@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from modeling_tscr import Graph
-from tscr.recipes.settings import ClozeRecipe
+from tscr.models.cloze import ClozeRecipe
 from tscr.training.cache import Cache
 from tscr.training.storage import Arrays, packed, unpacked
 

@@ -1,37 +1,21 @@
-"""The entity sequences of a run, from the cache, and the batches that are drawn from them."""
+"""The Cloze samples of the paper's models, with and without paths through the graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import torch
 from datasets import Dataset
-from scipy import sparse
 
-from datasets_scripts import ClozeMasker, PathFinder, add_paths, cloze_samples, entity_sequences
+from datasets_scripts import ClozeMasker, PathFinder, add_paths, cloze_samples
 from datasets_scripts.processors.sequences import SEQUENCE_FEATURES, Batch
-from modeling_tscr import TSCRTokenizer
-from tscr.evaluation.protocols import Case
-from tscr.models.plus.co_mention import ones_at
-from tscr.models.task import RunContext
-from tscr.recipes.settings import ClozeRecipe
-from tscr.training.negatives import ItemSampler
+from modeling_tscr import TSCRModel, TSCRTokenizer
+from modeling_tscr.tokenization_padding import IGNORED
+from tscr.models.cloze import ClozeRecipe
+from tscr.models.samples import Samples, spoken_sequences, target_counts
+from tscr.training.context import RunContext
+from tscr.training.negatives import ItemSampler, item_sample
 from tscr.training.storage import Arrays
-
-# Added to each item's count, so that one never mentioned starts unlikely and not impossible.
-_PSEUDO_COUNT = 0.5
-_CASES_AT_ONCE = 256
-
-
-def spoken_sequences(context: RunContext) -> dict[str, Batch]:
-    """The columns of `entity_sequences` for the training and the validation split."""
-
-    def link() -> dict[str, Batch]:
-        splits = context.corpus.dialogues
-        return {name: entity_sequences(splits[name], context.tokenizer).to_dict() for name in ("train", "validation")}
-
-    return context.cache.value("sequences", link)
 
 
 def augmented_sequences(context: RunContext, recipe: ClozeRecipe) -> dict[str, Batch]:
@@ -45,33 +29,7 @@ def augmented_sequences(context: RunContext, recipe: ClozeRecipe) -> dict[str, B
     return context.cache.value("paths", augment, limits)
 
 
-def log_popularity(counts: np.ndarray) -> torch.Tensor:
-    """`(items,)` log counts, around zero."""
-    prior = np.log(counts + _PSEUDO_COUNT)
-    return torch.from_numpy(prior - prior.mean())
-
-
-def target_counts(parts: Sequence[Batch], num_items: int) -> np.ndarray:
-    nodes, is_target = (
-        np.fromiter(chain.from_iterable(row for part in parts for row in part[column]), np.int64)
-        for column in ("input_ids", "is_target")
-    )
-    return np.bincount(nodes[is_target == 1], minlength=num_items)
-
-
-def tokens_by_dialogue(parts: Sequence[Batch], num_tokens: int) -> sparse.csr_array:
-    """`(dialogues, tokens)` ones where a sequence has the token."""
-    rows = [row for part in parts for row in part["input_ids"]]
-    return ones_at(((n, token) for n, row in enumerate(rows) for token in row), (len(rows), num_tokens))
-
-
-def context_batches(cases: Sequence[Case], tokenizer: TSCRTokenizer) -> Iterator[Arrays]:
-    for start in range(0, len(cases), _CASES_AT_ONCE):
-        contexts = [case.context for case in cases[start : start + _CASES_AT_ONCE]]
-        yield tokenizer.encode_chats(contexts, tokenizer.model_max_length)[1]
-
-
-class ClozeSamples:
+class ClozeSamples(Samples):
     """The `Samples` of some sequences. `row_of` gives the model's own number for each token."""
 
     def __init__(
@@ -97,6 +55,12 @@ class ClozeSamples:
         picked = {name: [column[row] for row in rows.tolist()] for name, column in self._columns.items()}
         masked = replace(self._masker, rng=rng)(picked)
         return masked | {"input_ids": self._row_of[masked["input_ids"]]} | self._sampler.draw(masked["labels"], rng)
+
+    def loss(self, model: TSCRModel, batch: Mapping[str, torch.Tensor]) -> torch.Tensor:
+        labels, sample = batch["labels"], item_sample(batch)
+        if sample:
+            labels = torch.where(labels == IGNORED, labels, torch.searchsorted(sample.columns, labels))
+        return model(batch["input_ids"], batch["attention_mask"], labels, item_states=model.encode_items(sample)).loss
 
 
 def _joined(parts: Sequence[Batch]) -> Dataset:

@@ -1,34 +1,27 @@
 """What is particular to training the paper's model: its sequences, starting weights and samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import torch
-from torch import nn
 
-from datasets_scripts.privacy import rarely_used, storable
+from datasets_scripts.privacy import storable
 from modeling_tscr import TSCRConfig, TSCRModel
-from tscr.models.task import RunContext, logits_of, shared_config
-from tscr.recipes.settings import ClozeRecipe
-from tscr.training.matching import UNMATCHED
+from modeling_tscr.modeling_base import UNMATCHED, copy_layers, copy_rows
+from tscr.models.samples import context_batches, log_popularity, target_counts, tokens_by_dialogue
+from tscr.models.task import Task
+from tscr.training.context import RunContext
 from tscr.training.storage import Arrays
-from tscr.training.warm_start import WarmStart, copy_layers, copy_rows
+from tscr.training.warm_start import WarmStart
 
+from . import ClozeRecipe
 from .graph_seeds import graph_seeds
-from .samples import (
-    ClozeSamples,
-    augmented_sequences,
-    context_batches,
-    log_popularity,
-    spoken_sequences,
-    target_counts,
-    tokens_by_dialogue,
-)
+from .samples import ClozeSamples, augmented_sequences
 
 
-class ClozeTask:
+class ClozeTask(Task[TSCRModel]):
     """The `Task` of the paper's model.
 
     Most of a graph is never mentioned, and its embeddings would only slow every step. So the model
@@ -39,14 +32,11 @@ class ClozeTask:
 
     def __init__(self, context: RunContext, recipe: ClozeRecipe) -> None:
         corpus, tokenizer = context.corpus, context.tokenizer
-        tokenizer.model_max_length = recipe.max_length
-        self.tokenizer, self._context, self.recipe = tokenizer, context, recipe
-        self._spoken = spoken_sequences(context)
-        self._forms = [self._spoken, augmented_sequences(context, recipe)] if recipe.graph_paths else [self._spoken]
+        super().__init__(context, recipe)
+        self._forms = [self.sequences, augmented_sequences(context, recipe)] if recipe.graph_paths else [self.sequences]
 
         noise = torch.randn(len(tokenizer), recipe.hidden_size, generator=torch.Generator().manual_seed(context.seed))
         self._embeddings = TSCRConfig.initializer_range * noise
-        self.link_prediction: dict[str, float] = {}
         if context.start:
             self._start_embeddings(context.start)
         elif recipe.graph_seeding:
@@ -63,37 +53,34 @@ class ClozeTask:
         self._row_of[self._rows] = np.arange(len(self._rows))
 
     @cached_property
-    def _validation(self) -> list[Arrays]:
-        batches = context_batches(self._context.cases, self.tokenizer)
+    def validation_batches(self) -> list[Arrays]:
+        batches = context_batches(self.context.cases, self.tokenizer)
         return [{"input_ids": self._row_of[batch["input_ids"]]} for batch in batches]
 
     def new_model(self, splits: Sequence[str]) -> TSCRModel:
         recipe = self.recipe
-        config = TSCRConfig(
-            **shared_config(recipe, self.tokenizer),
-            vocab_size=len(self._rows),
+        model = TSCRModel.from_catalogue(
+            self.tokenizer,
+            self._embeddings[torch.from_numpy(self._rows)],
+            log_popularity(self._item_counts(splits)) if recipe.popularity_prior else None,
+            **self.sizes,
             intermediate_size=4 * recipe.hidden_size,
             read_items=recipe.read_items,
             read_entities=recipe.read_entities,
         )
-        model = TSCRModel(config)
-        with torch.no_grad():
-            model.entity_embeddings.weight.copy_(self._embeddings[torch.from_numpy(self._rows)])
-            if recipe.popularity_prior:
-                model.item_bias.copy_(log_popularity(self._item_counts(splits)))
-        if start := self._context.start:
+        if start := self.context.start:
             copy_layers(model, start.model, ("entity_embeddings.weight", "item_bias"))
         return model
 
     def _item_counts(self, splits: Sequence[str]) -> np.ndarray:
-        parts, num_items = [self._spoken[name] for name in splits], len(self.tokenizer.item_ids)
-        if self._context.corpus.is_public:
+        parts, num_items = [self.sequences[name] for name in splits], len(self.tokenizer.item_ids)
+        if self.context.corpus.is_public:
             return target_counts(parts, num_items)
         return storable(tokens_by_dialogue(parts, len(self.tokenizer)).sum(axis=0)[:num_items])
 
     def _start_embeddings(self, start: WarmStart) -> None:
         """A matched node starts as it was, and any other amid its matched neighbours. R-GCN vectors would not fit."""
-        graph, old = self.tokenizer.graph, start.model.entity_embeddings.weight
+        graph, old = self.tokenizer.catalogue.graph, start.model.get_input_embeddings().weight
         specials = [start.tokenizer.pad_token_id, start.tokenizer.mask_token_id]
         copy_rows(self._embeddings, old, np.concatenate([start.nodes, specials]))
         ends = graph.both_ways()
@@ -105,22 +92,14 @@ class ClozeTask:
         parts = [form[name] for form in self._forms for name in splits]
         return ClozeSamples(parts, self.recipe, self.tokenizer, self._row_of)
 
-    def fixed_rows(self, splits: Sequence[str]) -> dict[str, np.ndarray]:
-        if self._context.corpus.is_public:
+    def fixed_rows(self, model: TSCRModel, splits: Sequence[str]) -> dict[str, np.ndarray]:
+        if self.context.corpus.is_public:
             return {}
-        uses = tokens_by_dialogue([self._forms[-1][name] for name in splits], len(self.tokenizer))
-        rare = self._row_of[np.setdiff1d(np.intersect1d(rarely_used(uses), self._rows), self.tokenizer.mask_token_id)]
-        return {"entity_embeddings.weight": rare, "item_bias": rare[rare < len(self.tokenizer.item_ids)]}
-
-    def validation_scores(self, model: TSCRModel) -> Iterator[np.ndarray]:
-        return logits_of(model, self._validation)
-
-    def settle(self, model: TSCRModel) -> Iterator[np.ndarray]:
-        return self.validation_scores(model)
+        rare = self._row_of[np.intersect1d(self.rare_tokens([self._forms[-1][name] for name in splits]), self._rows)]
+        return {"entity_embeddings.weight": rare, "item_bias": rare[self.tokenizer.catalogue.is_item(rare)]}
 
     def finish(self, model: TSCRModel) -> TSCRModel:
         embeddings = self._embeddings.to(model.device, copy=True)
         embeddings[torch.from_numpy(self._rows)] = model.entity_embeddings.weight.detach()
-        model.entity_embeddings = nn.Embedding.from_pretrained(embeddings, freeze=False)
-        model.config.vocab_size = len(embeddings)
+        model.set_embeddings(embeddings)
         return model

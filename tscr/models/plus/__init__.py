@@ -1,1 +1,40 @@
-"""TSCRKG+."""
+"""TSCRKG+, the default model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tscr.models.recipe import Recipe, setting
+
+
+@dataclass(frozen=True)
+class PlusRecipe(Recipe):
+    """Settings of TSCRKG+, `model = "tscr-plus"`."""
+
+    network: bool = setting("use the network; without it, only the weights of the evidence are fitted", default=True)
+    networks: int = setting("how many networks are trained side by side and averaged", 1)
+    words: bool = setting("let the network read the words of the messages")
+    dislikes: bool = setting("tell dislikes from other mentions")
+    item_features: bool = setting("build item vectors from graph neighbours and text as well as ids")
+    id_dropout: float = setting("chance that an item's vector does without its id in a step", 0, 1)
+    word_dropout: float = setting("chance that a word is left out in a step", 0, 0.99)
+    calibrate: bool = setting("fit the weights of the evidence first, and alone")
+    blend: bool = setting("reorder the best items with a small network that is fitted on validation")
+    repeat_gate: bool = setting("decide apart whether to return to a mentioned item")
+    co_mention: bool = setting("use co-mention as evidence")
+    graph_links: bool = setting("use graph links and shared title words as evidence")
+    word_match: bool = setting("use the chat's words in titles and descriptions as evidence")
+    recent_popularity: bool = setting("use recent as well as overall popularity")
+    user_targets: float = setting("weight of the items that users name, beside the assistants'")
+    later_targets: float = setting("weight of a dialogue's later items as extra targets")
+    sentence_encoder: str = setting(
+        "a sentence encoder's Hub name or folder; auto to go by the language; empty for none"
+    )
+
+    def task(self, context: Any) -> Any:
+        from .task import PlusTask
+
+        return PlusTask(context, self)
+
+    @classmethod
+    def continuing(cls, config: Any) -> tuple[str, dict[str, Any]]:
+        return "tscrkg-plus-text" if config.sentence_encoder else "tscrkg-plus", {"networks": config.num_networks}

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 
 from modeling_tscr import TSCRPlusModel
-from tscr.models.task import Samples
+from tscr.models.samples import Samples, tensors
 
-_WEIGHTS = ("trust", "direct_prior.weight", "encoder.pair_output.bias")
 _STEPS = 60
 _BATCH = 64
 _LEARNING_RATE = 0.2
@@ -18,13 +17,13 @@ _LEARNING_RATE = 0.2
 def calibrate(model: TSCRPlusModel, samples: Samples, seed: int) -> None:
     """Change `model` in place. Every process does the same, with no dropout, and so gets the same weights."""
     model.eval().requires_grad_(False)
-    weights = [network.get_parameter(name).requires_grad_() for network in model.networks for name in _WEIGHTS]
+    weights = [weight.requires_grad_() for weight in model.evidence_weights()]
     optimizer = torch.optim.Adam(weights, _LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, _STEPS)
     order = np.random.default_rng(seed)
     for _ in range(_STEPS):
         rows = order.choice(len(samples), min(_BATCH, len(samples)), replace=False)
-        model(**samples.batch(rows, order)).loss.backward()
+        samples.loss(model, tensors(samples.batch(rows, order))).backward()
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()

@@ -1,13 +1,12 @@
 """Counts which items go with which nodes, under the privacy rule."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from scipy import sparse
 
 from datasets_scripts.privacy import storable
-from modeling_tscr.modeling_evidence import SCALE, Evidence
-from modeling_tscr.modeling_sparse import Cells, incidence, strongest, summed
+from modeling_tscr.catalogue_features import SCALE, Evidence
+from modeling_tscr.catalogue_sparse import Cells, strongest, summed
+from tscr.sparse import ones_at
 
 _CO_MENTIONS = 128
 _SHRINKAGE = 2.0
@@ -60,8 +59,3 @@ def _storable_pairs(together: sparse.sparray) -> Cells:
     cells = together.tocoo()
     counts = storable(cells.data)
     return Cells(cells.row, cells.col, counts).where((counts > 0) & (cells.row != cells.col))
-
-
-def ones_at(cells: Iterable[tuple[int, int]] | np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    rows, columns, ones = incidence(cells)
-    return sparse.csr_array((ones, (rows, columns)), shape=shape)

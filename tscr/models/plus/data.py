@@ -9,9 +9,9 @@ from scipy import sparse
 from datasets_scripts.processors.chat_samples import ReadTurn, common_words, read_dialogues
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.catalogue_features import catalogue_words
-from tscr.models.task import RunContext
-from tscr.recipes.settings import PlusRecipe
+from tscr.models.plus import PlusRecipe
 from tscr.training.cache import digest
+from tscr.training.context import RunContext
 from tscr.training.negatives import ItemSampler
 from tscr.training.storage import Arrays, grouped, packed, ungrouped, unpacked
 
@@ -40,7 +40,6 @@ class PlusData:
 
     @cached_property
     def _dialogues(self) -> dict[str, list[list[ReadTurn]]]:
-        self._tokenizer.reader = self._context.tokenizer.reader
         return {name: read_dialogues(self._context.corpus.dialogues[name], self._tokenizer) for name in SPLITS}
 
     def sentences(self) -> list[list[str]]:
@@ -77,7 +76,7 @@ class PlusData:
         packed, dialogues = self._packed(splits, offers_only)
         counts = np.bincount(self.mentions(splits).named[:, 1], minlength=len(self._tokenizer.item_ids))
         sampler = ItemSampler(counts, self._recipe)
-        return PlusSamples(packed, fold_of(dialogues), self._tokenizer, text, sampler)
+        return PlusSamples(packed, fold_of(dialogues), self._tokenizer.pad_token_id, text, sampler)
 
     def _packed(self, splits: Sequence[str], offers_only: bool) -> tuple[Arrays, int]:
         """The splits' samples end to end, and how many dialogues the splits have."""

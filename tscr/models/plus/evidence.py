@@ -8,15 +8,15 @@ from scipy import sparse
 
 from datasets_scripts.privacy import LEAST_STRETCH, newest_windows, storable
 from datasets_scripts.processors.chat_samples import ReadTurn
-from modeling_tscr import Graph
 from modeling_tscr.catalogue import Catalogue
-from modeling_tscr.catalogue_features import catalogue_evidence, word_matches
-from modeling_tscr.modeling_evidence import Evidence, EvidenceTable
-from modeling_tscr.modeling_sparse import Cells
-from tscr.recipes.settings import PlusRecipe
+from modeling_tscr.catalogue_features import Evidence, catalogue_evidence, word_matches
+from modeling_tscr.catalogue_sparse import Cells
+from modeling_tscr.modeling_evidence import EvidenceTable
+from tscr.models.plus import PlusRecipe
+from tscr.sparse import ones_at
 
-from .co_mention import co_mention, ones_at
-from .start import Inherited
+from .co_mention import co_mention
+from .inherited import Inherited
 
 _FOLDS = 10
 _TREND_SHARES = (0.02, 0.1, 0.3)
@@ -51,7 +51,7 @@ def mentions_of(dialogues: Sequence[list[ReadTurn]]) -> Mentions:
 
 
 def fixed_evidence(
-    catalogue: Catalogue, graph: Graph, words: Mapping[str, int], spoken: Mapping[str, float]
+    catalogue: Catalogue, words: Mapping[str, int], spoken: Mapping[str, float]
 ) -> dict[Evidence, Cells]:
     """What the catalogue alone gives.
 
@@ -59,8 +59,8 @@ def fixed_evidence(
         words: The tokenizer's words, whose rows follow those of its tokens.
         spoken: The share of the training dialogues that use a word.
     """
-    telling = _telling_words(catalogue, words, spoken, graph.num_nodes + 2)
-    return {Evidence.WORD: telling, **catalogue_evidence(catalogue, graph)}
+    telling = _telling_words(catalogue, words, spoken, catalogue.graph.num_nodes + 2)
+    return {Evidence.WORD: telling, **catalogue_evidence(catalogue)}
 
 
 class EvidenceCounter:

@@ -1,4 +1,4 @@
-"""Fits the blend on the validation dialogues, which neither the network nor the evidence has seen."""
+"""Fits the reranker on the validation dialogues, which neither the network nor the evidence has seen."""
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ _WEIGHT_DECAY = 0.5
 
 
 def fit_reranker(features: Tensor, hits: Tensor, dialogues: Tensor, seed: int) -> tuple[Reranker | None, Tensor]:
-    """A blend, or None unless cross-validation shows clearly that it helps, and honest scores for the same cases.
+    """A reranker, or None unless cross-validation shows clearly that it helps, and honest scores for the same cases.
 
     Args:
         features: `(cases, candidates, FEATURES)`.
@@ -21,7 +21,7 @@ def fit_reranker(features: Tensor, hits: Tensor, dialogues: Tensor, seed: int) -
         dialogues: `(cases,)` the number of each case's dialogue.
 
     Returns:
-        With the blend, `(cases, candidates)` log-probabilities, each from a fit that left out its dialogue.
+        With the reranker, `(cases, candidates)` log-probabilities, each from a fit that left out its dialogue.
     """
     torch.manual_seed(seed)
     old = features[..., 0]
@@ -38,17 +38,17 @@ def fit_reranker(features: Tensor, hits: Tensor, dialogues: Tensor, seed: int) -
 
 
 def _fit(features: Tensor, hits: Tensor) -> Reranker:
-    blend = Reranker()
-    spread, blend.centre = torch.std_mean(features, dim=(0, 1), correction=0)
-    blend.scale = spread.clamp(min=0.05)
-    torch.nn.init.zeros_(blend.output.weight)
-    torch.nn.init.zeros_(blend.direct.weight)
-    optimizer = torch.optim.AdamW(blend.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
+    reranker = Reranker()
+    spread, reranker.centre = torch.std_mean(features, dim=(0, 1), correction=0)
+    reranker.scale = spread.clamp(min=0.05)
+    torch.nn.init.zeros_(reranker.output.weight)
+    torch.nn.init.zeros_(reranker.direct.weight)
+    optimizer = torch.optim.AdamW(reranker.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, _STEPS)
     for _ in range(_STEPS):
         rows = torch.randperm(len(features))[:_BATCH]
         optimizer.zero_grad()
-        (-(blend(features[rows]) * hits[rows]).sum(dim=1).mean()).backward()
+        (-(reranker(features[rows]) * hits[rows]).sum(dim=1).mean()).backward()
         optimizer.step()
         schedule.step()
-    return blend.requires_grad_(False)
+    return reranker.requires_grad_(False)

@@ -9,32 +9,31 @@ import numpy as np
 import torch
 from torch import Tensor
 from tqdm.auto import trange
-from transformers import PreTrainedModel
 
 from modeling_tscr import TSCRPlusTokenizer
-from modeling_tscr.modeling_sentences import encode_sentences
+from modeling_tscr.modeling_sentences import SentenceEncoder, end_to_end
 from tscr.training.hardware import has_bfloat16, precision
 from tscr.training.storage import load, store
 
 _SHARD = 8192
 
 
-def encoder_key(encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, mixed: bool) -> str:
+def encoder_key(encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, mixed: bool) -> str:
     """Stands for all that decides a text's vector."""
     assert tokenizer.sentence_tokenizer
-    settings = [tokenizer.sentence_tokenizer.to_str(), mixed and has_bfloat16(encoder.device)]
+    settings = [tokenizer.sentence_tokenizer.to_str(), encoder.pooling, mixed and has_bfloat16(encoder.basis.device)]
     identity = hashlib.sha256(json.dumps(settings).encode())
-    for weight in encoder.state_dict().values():
+    for weight in encoder.encoder.state_dict().values():
         identity.update(weight.cpu().numpy().tobytes())
     return identity.hexdigest()[:32]
 
 
 def sentence_vectors(
-    texts: Sequence[str], encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, mixed: bool, folder: Path
+    texts: Sequence[str], encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, mixed: bool, folder: Path
 ) -> Tensor:
     """`(texts, width)` vectors in float16, kept in the encoder's `folder`. An interrupted run keeps whole shards."""
     row_of = {_key(text): row for row, text in enumerate(texts)}
-    vectors = torch.zeros(len(texts), encoder.config.hidden_size, dtype=torch.float16)
+    vectors = torch.zeros(len(texts), len(encoder.centre), dtype=torch.float16)
     for file in sorted(folder.glob("*.safetensors")):
         if shard := load(file):
             rows = np.array([row_of.pop(key, -1) for key in shard["keys"].tolist()])
@@ -43,9 +42,8 @@ def sentence_vectors(
     missing = sorted(row_of.values(), key=lambda row: len(texts[row]))
     for start in trange(0, len(missing), _SHARD, desc="Encoding text", leave=False, disable=None):
         chunk = missing[start : start + _SHARD]
-        ids = torch.from_numpy(tokenizer.spell([texts[row] for row in chunk])).to(encoder.device)
-        with torch.no_grad(), precision(encoder.device, mixed):
-            vectors[chunk] = encode_sentences(encoder, ids).half().cpu()
+        with torch.no_grad(), precision(encoder.basis.device, mixed):
+            vectors[chunk] = encoder.embed(*end_to_end(tokenizer.spell([texts[row] for row in chunk]))).half().cpu()
         keys = np.array([_key(texts[row]) for row in chunk])
         name = hashlib.sha256(keys.tobytes()).hexdigest()[:32]
         store(folder / f"{name}.safetensors", {"keys": keys, "vectors": vectors[chunk].numpy()})

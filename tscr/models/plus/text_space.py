@@ -5,12 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel
 
 from modeling_tscr import TSCRPlusTokenizer
-from modeling_tscr.catalogue_features import item_texts
 from modeling_tscr.modeling_sentences import SentenceEncoder
-from tscr.models.task import RunContext
+from tscr.training.context import RunContext
 from tscr.training.storage import Arrays, make_private
 
 from .data import PlusData
@@ -33,14 +31,14 @@ class TextSpace:
     """
 
     def __init__(
-        self, encoder: PreTrainedModel, tokenizer: TSCRPlusTokenizer, data: PlusData, context: RunContext, mixed: bool
+        self, encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, data: PlusData, context: RunContext, mixed: bool
     ) -> None:
         # The networks that training starts from know only their checkpoint's directions.
-        inherited: SentenceEncoder | None = context.start.model.sentences if context.start else None
+        inherited = encoder.basis.numpy().tobytes()
         key = encoder_key(encoder.to(context.accelerator.device), tokenizer, mixed)
 
         def encode() -> Arrays:
-            passages, (training, validation) = item_texts(tokenizer.catalogue, tokenizer.graph), data.sentences()
+            passages, (training, validation) = tokenizer.item_passages(), data.sentences()
             rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
             folder = context.cache.folder.with_name("sentences")
             with suppress(OSError):  # a cache that cannot be written only costs time
@@ -48,25 +46,25 @@ class TextSpace:
             vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder / key)
             items = vectors[[rows[text] for text in passages]].float()
             said = vectors[[rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
-            fitted = inherited.cpu() if inherited else _fitted(encoder, items, said)
+            encoder.cpu()
+            if not inherited:
+                encoder.set_projection(*_projection(items, said))
             return {
-                "centre": fitted.centre.numpy(),
-                "basis": fitted.basis.numpy(),
-                "items": fitted.reduce(items, centre=items.mean(dim=0)).numpy(),
-                "vectors": torch.cat([fitted.reduce(chunk) for chunk in vectors.split(8192)]).numpy(),
+                "centre": encoder.centre.numpy(),
+                "basis": encoder.basis.numpy(),
+                "items": encoder.reduce(items, centre=items.mean(dim=0)).numpy(),
+                "vectors": torch.cat([encoder.reduce(chunk) for chunk in vectors.split(8192)]).numpy(),
                 "rows": np.array([rows[text] for text in (*training, *validation)]),
             }
 
-        basis = inherited and hashlib.sha256(inherited.basis.cpu().numpy().tobytes()).hexdigest()
-        stored = context.cache.arrays("sentence-vectors", encode, key, data.key, basis)
-        self.encoder = SentenceEncoder(encoder.cpu(), stored["basis"].shape[1])
-        self.encoder.centre, self.encoder.basis = torch.tensor(stored["centre"]), torch.tensor(stored["basis"])
+        basis = hashlib.sha256(inherited).hexdigest()
+        stored = context.cache.arrays("sentence-vectors", encode, key, data.key, basis, tokenizer.prompts)
+        self.encoder = encoder.cpu()
+        encoder.set_projection(torch.tensor(stored["centre"]), torch.tensor(stored["basis"]))
         self.items, self.turns = torch.tensor(stored["items"]), TurnVectors(stored["vectors"], stored["rows"])
 
 
-def _fitted(encoder: PreTrainedModel, items: torch.Tensor, said: torch.Tensor) -> SentenceEncoder:
+def _projection(items: torch.Tensor, said: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The centre of the messages, and the directions in which they and the items vary most."""
     variances, directions = torch.linalg.eigh(items.T.cov(correction=0) + said.T.cov(correction=0))
-    fitted = SentenceEncoder(encoder, min(_SIZE, len(variances)))
-    fitted.centre = said.mean(dim=0)
-    fitted.basis = (directions * variances.clamp(min=1e-5) ** -_WHITENING)[:, -_SIZE:].contiguous()
-    return fitted
+    return said.mean(dim=0), (directions * variances.clamp(min=1e-5) ** -_WHITENING)[:, -_SIZE:].contiguous()

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .modeling_evidence import ranges
-
 
 class Cells(NamedTuple):
     """The non-zero cells of a matrix."""
@@ -27,6 +25,15 @@ class Cells(NamedTuple):
     def column_sizes(self) -> np.ndarray:
         """For each cell, how many cells its column has."""
         return np.bincount(self.columns)[self.columns]
+
+
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Ranges laid end to end.
+
+    >>> ranges(np.array([5, 0, 2]), np.array([2, 0, 1]))
+    array([5, 6, 2])
+    """
+    return np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
 
 
 def summed(*parts: Cells) -> Cells:
