@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from .catalogue_rows import table_rows
+
 ROLES = ("user", "assistant")
 IGNORED_ROLES = ("system", "developer", "tool", "function")
 MAX_CHARACTERS = 1_000_000
@@ -23,7 +25,7 @@ Chat = Sequence[Message]
 def read_chats(inputs: Any) -> tuple[list[Chat], bool]:
     """Read a string, a conversation, or a collection of either. Also says whether it was such a collection.
 
-    The collection may be a `Dataset`, or a batch of one, that has a column named `messages` or `text`.
+    The collection may be a `Dataset`, a batch of one, or a DataFrame that has a column named `messages` or `text`.
     """
     inputs = _chat_column(inputs)
     inputs = list(inputs) if _is_collection(inputs) else inputs
@@ -64,8 +66,11 @@ def _is_collection(value: Any) -> bool:
 
 
 def _chat_column(table: Any) -> Any:
-    columns = table if isinstance(table, Mapping) else getattr(table, "column_names", None) or ()
-    return next((table[name] for name in ("messages", "text") if name in columns), table)
+    columns = table if hasattr(table, "keys") else getattr(table, "column_names", None) or ()
+    if name := next((name for name in ("messages", "text") if name in columns), None):
+        return table[name]
+    # A loop over a DataFrame gives the names of its columns, and not its rows.
+    return table_rows(table) if hasattr(table, "iterrows") else table
 
 
 def _read_message(message: Any) -> Message:

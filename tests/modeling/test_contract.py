@@ -5,6 +5,7 @@ import pickle
 from itertools import islice, repeat
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from datasets import Dataset
@@ -189,8 +190,11 @@ def test_worker_processes_tokenize_and_collate(plus_checkpoint, corpus):
 
 def test_the_pipeline_takes_datasets_columns_and_arrays(recommend):
     table = Dataset.from_dict({"text": TEXTS, "chat": CHATS})
-    for texts in (table, table["text"], KeyDataset(table, "text"), np.array(TEXTS), table.to_pandas()["text"]):
+    for texts in (table, table["text"], KeyDataset(table, "text"), np.array(TEXTS), table.to_pandas()):
         assert recommend(texts) == recommend(TEXTS)
+    assert recommend(pd.DataFrame(CHAT)) == recommend(Dataset.from_list(CHAT)) == recommend(CHAT)
+    with pytest.raises(ValueError, match="'role' and 'content'"):
+        recommend(pd.DataFrame({"question": TEXTS}))
     assert recommend(table["chat"]) == recommend(table.to_pandas()["chat"]) == recommend(CHATS)
 
 
