@@ -107,7 +107,7 @@ class TSCRPreTrainedModel(Saving, PreTrainedModel):
         raise ValueError(f"Items cannot be added to a {self.config.model_type} model. Train it again.")
 
     def _wanted(self, hidden_states: bool | None, attentions: bool | None) -> tuple[bool, bool]:
-        """Whether to return the hidden states, and whether the attentions."""
+        """Whether to return the hidden states and the attentions. The config decides what the call leaves open."""
         config = self.config
         return (
             bool(config.output_hidden_states if hidden_states is None else hidden_states),

@@ -61,7 +61,7 @@ class ChatEncoder(nn.Module):
         pairs = pairs + self.pair_distance(batch.pair_relations)
         outputs = self.pair_output(F.gelu(pairs))
 
-        # Messages share among themselves and mentions among themselves. The root lets many count for more than one.
+        # Messages and mentions are normalised apart. The square root lets many sources count for more than one.
         weights = outputs[:, :1].clamp(-10, 10).exp()
         group = batch.pair_groups
         totals = weights.new_ones(2 * states.shape[0], 1).index_add_(0, group, weights)

@@ -23,7 +23,7 @@ from .tokenization_plus import Kind
 
 # The gates of a pair: one for each kind of evidence, then one for returning to the source, and two for resembling it.
 _RETURN, _PULL, _TEXT_PULL = range(len(Evidence), len(Evidence) + 3)
-# Whichever way the data lean, a dislike counts at least this much against what is like it.
+# A dislike lowers the scores of similar items by at least this factor, whatever the training data suggest.
 _AVERSION = 2.0
 _STARTING_RETURN_ODDS = -3.0
 _STARTING_POPULARITY_WEIGHT = 0.7
@@ -71,11 +71,11 @@ class Network(nn.Module):
         self.head = nn.Linear(size, size)
         self.prior = nn.Sequential(nn.Linear(POPULARITY_FIGURES, 8), nn.GELU(), nn.Linear(8, 1, bias=False))
         self.direct_prior = nn.Linear(POPULARITY_FIGURES, 1, bias=False)
-        # The log of a factor on each kind of evidence: from a message or an entity, and from an item; by speaker.
+        # The log of a factor on each kind of evidence. The row says whether the source is an item, and who said it.
         self.trust = nn.Parameter(torch.empty(4, len(Evidence)))
 
     def adjust_start(self, module: nn.Module) -> None:
-        """Small random weights are the wrong start for an inner layer, and for the id of an unseen item."""
+        """Start the inner layers with larger weights than usual, and the ids at zero, where an unseen item's stays."""
         inner = (self.from_window, self.encoder.pair_query, self.encoder.pair_source, self.prior[0])
         if isinstance(module, nn.Linear) and module in inner:
             init.normal_(module.weight, std=module.in_features**-0.5)
@@ -96,7 +96,7 @@ class Network(nn.Module):
         copy_rows(self.items.id_embeddings.weight, old.items.id_embeddings.weight, items)
 
     def encode_items(self, figures: Tensor, sample: ItemSample | None) -> ItemStates:
-        """`figures` is the `(folds, items, POPULARITY_FIGURES)` popularity."""
+        """Give each item its vector, and its prior from the `(folds, items, POPULARITY_FIGURES)` popularity."""
         vectors, text = self.items(self.embeddings.weight, sample.columns if sample else None)
         if sample:
             figures = figures.index_select(1, moved(sample.columns, figures.device))
@@ -110,7 +110,7 @@ class Network(nn.Module):
     def encode_chat(
         self, batch: ChatBatch, items: ItemStates, sentences: Tensor | None, trace: Trace | None
     ) -> ChatStates:
-        """`sentences` has the `(messages, text_size)` sentence vectors, if the model has an encoder."""
+        """Give each query its embedding. `sentences` has the messages' vectors, if the model has an encoder."""
         # Only the products with the whole catalogue have shapes steady enough for bfloat16 to pay on a CPU.
         with torch.autocast("cpu", enabled=False):
             content = self._content(batch, items.vectors, sentences)
@@ -121,7 +121,7 @@ class Network(nn.Module):
         return ChatStates(encoded, similarities)
 
     def score(self, batch: ChatBatch, chats: ChatStates, items: ItemStates, found: Found, folds: Tensor) -> Scores:
-        """`folds` is `(queries, folds)`, with a 1 at the fold that each query uses."""
+        """Add up the similarity, the prior and the evidence. `folds` is one-hot, with a row for each query."""
         (encoded, similarities), count = chats, len(items.table)
         with torch.autocast("cpu", enabled=False):
             left = torch.cat([*(query for query, _ in similarities), folds.to(items.vectors.dtype)], dim=1)
@@ -137,7 +137,7 @@ class Network(nn.Module):
         weights = torch.where(disliked, -_AVERSION - F.softplus(gates), encoded.shares * trust * (1 + gates))
         weighted = weights.flatten().index_select(0, found.pairs * len(Evidence) + found.kinds) * found.strengths
 
-        # The gate: a mentioned item leaves the choice among the new ones, and competes with that choice as a whole.
+        # The return gate takes each mentioned item out of the softmax, and gives it odds against all the new items.
         returns = batch.item_pairs if self.config.repeat_gate else batch.item_pairs[:0]
         return_cells = (batch.pair_query * count + batch.of_sources(batch.columns_of_tokens))[returns]
         odds = (encoded.gates[:, _RETURN].index_select(0, returns).float() + _STARTING_RETURN_ODDS).clamp(max=20)

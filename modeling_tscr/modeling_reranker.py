@@ -9,7 +9,8 @@ from .modeling_evidence import POPULARITY_FIGURES
 from .modeling_scores import Scores
 
 CANDIDATES = 300
-# The log-probability and the best one, whether mentioned, how many mentions, two similarities, and the evidence.
+# A candidate's features are its log-probability, the best log-probability, the number of mentioned items, two
+# similarities, whether it was mentioned, its popularity, and three summaries of each kind of evidence.
 FEATURES = 6 + POPULARITY_FIGURES + 3 * len(Evidence)
 _HIDDEN = 16
 # More than any two log-probabilities differ by.
@@ -17,7 +18,7 @@ _BARRED = 1000.0
 
 
 class Reranker(nn.Module):
-    """Shares out the candidates' total probability anew. It is fitted on dialogues that no other part has seen."""
+    """Divides the candidates' total probability among them again. It is fitted on the validation dialogues."""
 
     centre: Tensor
     scale: Tensor
@@ -31,7 +32,7 @@ class Reranker(nn.Module):
         self.direct = nn.Linear(FEATURES, 1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        """`(queries, candidates)` log-probabilities from `(queries, candidates, FEATURES)`, whose first is the old."""
+        """Give each candidate a new log-probability. The first of its `FEATURES` is its old one."""
         old, standard = features[..., 0], ((features - self.centre) / self.scale).to(self.scale.dtype)
         change = self.output(F.relu(self.hidden(standard))) + self.direct(standard)
         return (old + change.squeeze(-1)).log_softmax(dim=1) + old.logsumexp(dim=1, keepdim=True)

@@ -43,7 +43,7 @@ def prepare(
     cache_dir: str | Path | None,
     init_from: RecommendationPipeline | None = None,
 ) -> RunContext:
-    """`corpus` is one `without_copies`. If it has nothing to learn or to measure, it is refused."""
+    """Fit the tokenizer and find the targets, or refuse a corpus with none. Pass it through `without_copies` first."""
     start: WarmStart | None = None
     if init_from:
         corpus, start = start_from(init_from, corpus)

@@ -1,6 +1,6 @@
 """Fits the few weights that say how far each kind of evidence can be trusted, before the networks are trained.
 
-A small corpus gives too few steps for them to get there with the others, which by then have learned it by heart.
+Trained together with the rest on a small corpus, they would still be far from their best when the network overfits.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Reads a corpus for TSCRKG+, once: all that training needs of its text is then in the cache."""
+"""Parses a corpus for TSCRKG+, and keeps the samples and the counts that training needs in the cache."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,11 +22,11 @@ SPLITS = ("train", "validation")
 
 
 class PlusData:
-    """Gives `tokenizer` its words.
+    """The parsed training and validation splits. Building it also sets the word list of `tokenizer`.
 
     Attributes:
         spoken: The share of the training dialogues that use each common word.
-        key: Stands for the words, in the name of a cache entry that depends on them.
+        key: A hash for the names of the cache entries that depend on the word list.
     """
 
     def __init__(self, context: RunContext, recipe: PlusRecipe, tokenizer: TSCRPlusTokenizer) -> None:
@@ -47,7 +47,7 @@ class PlusData:
         return [[turn.reading.sentence for turns in self._dialogues[name] for turn in turns] for name in SPLITS]
 
     def forget_text(self) -> None:
-        """The dialogues as they were read take more memory than all the rest."""
+        """Free the parsed dialogues, which take more memory than all the rest."""
         vars(self).pop("_dialogues", None)
 
     def mentions(self, splits: Sequence[str]) -> Mentions:
@@ -59,7 +59,7 @@ class PlusData:
         return Mentions(int(shifts[-1]), **cells)
 
     def uses(self, splits: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Which `(dialogues, tokens)` and which `(dialogues, words)` training reads or is to predict."""
+        """Two matrices that say which tokens, and which words, each dialogue uses as an input or a label."""
         packed, count = self._packed(splits, offers_only=False)
 
         def cells(column: str, sizes: str, width: int) -> sparse.csr_array:

@@ -17,23 +17,23 @@ from .sentence_cache import encoder_key, sentence_vectors
 
 _SIZE = 128
 _MOST_FOR_BASIS = 50_000
-# Halfway to whitening: the strongest directions, which say least about taste, stop drowning the others.
+# The directions of most variance say least about taste, so they are scaled down, half as far as whitening would.
 _WHITENING = 0.25
 
 
 class TextSpace:
-    """Encodes every text once.
+    """The sentence vectors of a corpus, each of which is computed once and then cached.
 
     Attributes:
-        encoder: Does the same for a live chat.
-        items: `(items, size)`.
-        turns: Those of the training split, and then of the validation split.
+        encoder: The encoder with its fitted projection, which the checkpoint keeps for live chats.
+        items: The `(items, size)` vectors of the items.
+        turns: The vectors of the messages of the training split, and then of the validation split.
     """
 
     def __init__(
         self, encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, data: PlusData, context: RunContext, mixed: bool
     ) -> None:
-        # The networks that training starts from know only their checkpoint's directions.
+        # An encoder from a starting checkpoint keeps its projection, because the networks were trained on that one.
         inherited = encoder.basis.numpy().tobytes()
         key = encoder_key(encoder.to(context.accelerator.device), tokenizer, mixed)
 
