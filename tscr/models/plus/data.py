@@ -51,52 +51,44 @@ class PlusData:
         vars(self).pop("_dialogues", None)
 
     def mentions(self, splits: Sequence[str]) -> Mentions:
-        parts = [self._stored[f"{name}-mentions"] for name in splits]
-        shifts = np.cumsum([0, *(len(self._context.corpus.dialogues[name]) for name in splits)])
-        cells = end_to_end(
-            [{k: x + np.array([n, 0]) for k, x in y.items()} for y, n in zip(parts, shifts, strict=False)]
-        )
-        return Mentions(int(shifts[-1]), **cells)
+        return Mentions(self._count(splits), **self._joined(splits, "mentions"))
 
     def uses(self, splits: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Two matrices that say which tokens, and which words, each dialogue uses as an input or a label."""
-        packed, count = self._packed(splits, offers_only=False)
+        packed, count = self._joined(splits, "all"), self._count(splits)
 
         def cells(column: str, sizes: str, width: int) -> sparse.csr_array:
             rows = np.repeat(packed["dialogue"], packed[sizes])
             return sparse.csr_array((np.ones(len(rows), np.float32), (rows, packed[column])), shape=(count, width))
 
-        tokens, words = len(self._tokenizer), len(self._tokenizer.word_index)
-        return cells("input_ids", "lengths", tokens) + cells("items", "targets", tokens), cells(
-            "word_ids", "words", words
-        )
+        tokens = cells("input_ids", "lengths", len(self._tokenizer)) + cells("items", "targets", len(self._tokenizer))
+        return tokens, cells("word_ids", "words", len(self._tokenizer.word_index))
 
     def samples(self, splits: Sequence[str], offers_only: bool, text: TurnVectors | None) -> PlusSamples:
         """With `offers_only`, the targets are just the assistants' own items: those of the `standard` protocol."""
-        packed, dialogues = self._packed(splits, offers_only)
+        packed, dialogues = self._joined(splits, "offers" if offers_only else "all"), self._count(splits)
         counts = np.bincount(self.mentions(splits).named[:, 1], minlength=len(self._tokenizer.item_ids))
         sampler = ItemSampler(counts, self._recipe)
         return PlusSamples(packed, fold_of(dialogues), self._tokenizer.pad_token_id, text, sampler)
 
-    def _packed(self, splits: Sequence[str], offers_only: bool) -> tuple[Arrays, int]:
-        """The splits' samples end to end, and how many dialogues the splits have."""
-        parts, dialogues = [], 0
-        for name in splits:
-            part = self._stored[f"{name}-{'offers' if offers_only else 'all'}"]
-            turns = int(self._stored["words"]["training_turns"]) * (name != "train")
-            parts.append(part | {"dialogue": part["dialogue"] + dialogues, "first_turn": part["first_turn"] + turns})
-            dialogues += len(self._context.corpus.dialogues[name])
-        return end_to_end(parts), dialogues
+    def _joined(self, splits: Sequence[str], group: str) -> Arrays:
+        return end_to_end([self._stored[f"{name}-{group}"] for name in splits])
+
+    def _count(self, splits: Sequence[str]) -> int:
+        return sum(len(self._context.corpus.dialogues[name]) for name in splits)
 
     def _read(self) -> Arrays:
         recipe, tokenizer = self._recipe, self._tokenizer
         spoken = common_words(self._dialogues["train"])
         words = [*dict.fromkeys([*spoken, *catalogue_words(tokenizer.catalogue), *self._old_words])]
         tokenizer.word_index = {word: index for index, word in enumerate(words)}
-        turns = np.array(sum(map(len, self._dialogues["train"])))
-        groups = {"words": {"all": packed([words, spoken]), "training_turns": turns}}
+        groups, rows, turns = {"words": {"all": packed([words, spoken])}}, 0, 0
+        # The validation split's dialogues and messages are numbered after those of the training split.
         for name, dialogues in self._dialogues.items():
-            groups[f"{name}-all"] = pack_samples(dialogues, tokenizer, recipe.user_targets, recipe.later_targets)
-            groups[f"{name}-offers"] = pack_samples(dialogues, tokenizer, 0, 0)
-            groups[f"{name}-mentions"] = {k: x for k, x in mentions_of(dialogues)._asdict().items() if k != "dialogues"}
+            for group, weights in (("all", (recipe.user_targets, recipe.later_targets)), ("offers", (0, 0))):
+                groups[f"{name}-{group}"] = pack_samples(dialogues, (rows, turns), tokenizer, *weights)
+            groups[f"{name}-mentions"] = {
+                k: x for k, x in mentions_of(dialogues, rows)._asdict().items() if k != "dialogues"
+            }
+            rows, turns = rows + len(dialogues), turns + sum(map(len, dialogues))
         return ungrouped(groups)

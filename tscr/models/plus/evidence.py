@@ -40,8 +40,8 @@ class Mentions(NamedTuple):
     offered: np.ndarray
 
 
-def mentions_of(dialogues: Sequence[list[ReadTurn]]) -> Mentions:
-    turns = [(row, turn) for row, dialogue in enumerate(dialogues) for turn in dialogue]
+def mentions_of(dialogues: Sequence[list[ReadTurn]], first: int = 0) -> Mentions:
+    turns = [(row, turn) for row, dialogue in enumerate(dialogues, first) for turn in dialogue]
     cells = (
         [(row, node) for row, turn in turns for node, dislike, _ in turn.reading.mentions if not dislike],
         [(row, item) for row, turn in turns for item in turn.items],
