@@ -12,11 +12,11 @@ from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
 from tscr.evaluation import PROTOCOLS
 from tscr.study.kbrd import KBRDTask
-from tscr.study.plan import KBRD, System, plan
+from tscr.study.plan import KBRD, System, plan, widths
 from tscr.training.context import prepare
 from tscr.training.hardware import start_accelerator
 from tscr.training.progress import Progress
-from tscr.training.stages import train_task
+from tscr.training.stages import merit, train_task
 
 pytestmark = pytest.mark.slow
 
@@ -73,6 +73,17 @@ def test_a_restart_does_only_the_missing_runs(study, capsys, caplog):
     assert capsys.readouterr().out == f"Report: {folder / 'report.md'}\n"
     assert caplog.text.index("20 are finished") < caplog.text.index("Estimated time") < caplog.text.index("1 of 1: ")
     assert results(folder) | {"runs": None} == before | {"runs": None}
+
+
+def test_validation_chooses_among_the_runs_of_a_width(study, tmp_path, monkeypatch):
+    assert [system.recipe(quick=False).learning_rate for system in widths(quick=False)["256"]] == [5e-4, 1e-3, 2e-3]
+    rivals = [system for systems in widths(quick=True).values() for system in systems]
+    monkeypatch.setattr("tscr.study.analysis.widths", lambda quick: {"64": rivals})
+    folder = shutil.copytree(study[1], tmp_path / "study", ignore=shutil.ignore_patterns("runs"))
+    assert main(["reproduce", "--quick", "--output_dir", str(folder)]) == 0
+    found = results(folder)
+    merits = list(map(merit, found["rates"]["64"].values()))
+    assert len(set(merits)) == 4 and merit(found["ablations"]["width"]["64"]["validation"]) == max(merits)
 
 
 def test_another_study_or_a_foreign_folder_is_refused(study, sample_dir, tmp_path, capsys):
