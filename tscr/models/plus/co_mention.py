@@ -26,6 +26,7 @@ def co_mention(sources: sparse.csr_array, items: sparse.csr_array) -> dict[Evide
     num_items = items.shape[1]
     liked = sources[:, :num_items]
     liked = (liked * (liked.sum(axis=0) < _WELL_KNOWN)).tocsr()
+    liked.eliminate_zeros()
     partners = strongest(lift.where((rows < num_items) & (lift.values > _LEAST_LIFT)), _PARTNERS)
     for _ in range(_ROUNDS):
         pooled = _pooled_chance(liked, items, partners)
