@@ -7,6 +7,8 @@ ifndef OUTPUT
 OUTPUT := runs/$(or $(DATASET),own)-$(shell date +%Y%m%d-%H%M%S)
 endif
 FUZZ_SECONDS ?= 60
+# With 0, each run draws a seed of its own.
+FUZZ_SEED ?= 0
 
 # PYTHON only installs uv, which then finds or downloads the interpreter that .python-version names.
 PYTHON ?= python3
@@ -40,7 +42,7 @@ test-latest: $(UV)
 
 fuzz: $(READY)
 	$(UV) pip install --quiet --python $(VENV) --constraint constraints.txt atheris
-	$(BIN)/python tests/fuzz_parsers.py -max_total_time=$(FUZZ_SECONDS)
+	$(BIN)/python tests/fuzz_parsers.py -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_SEED)
 
 lint: $(READY)
 	$(BIN)/ruff check .

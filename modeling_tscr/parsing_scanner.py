@@ -74,7 +74,7 @@ class Scanner:
         while True:
             if _END in branch:
                 self._record(branch[_END], tokens, first, place, slip, crossed, found)
-            if place < len(tokens) and tokens[place] in MARKS:
+            while place < len(tokens) and tokens[place] in MARKS:
                 crossed += tokens[place]
                 place += 1
             if place == len(tokens):

@@ -113,3 +113,9 @@ def test_a_long_title_survives_a_doubled_letter(tokenizer, data):
     word = max(re.findall("[A-Za-z]+", title), key=len)
     place = data.draw(st.integers(1, len(word) - 1))
     assert understood(tokenizer, "I loved " + title.replace(word, word[:place] + word[place - 1 :], 1)) == [title]
+
+
+@pytest.mark.parametrize("title", ['Gentlemen, "...Proceed" Quietly', "Zorblat (?), Quuxly", "Kwyjibo!*!*! Returns"])
+def test_a_title_with_several_marks_in_a_row_links_as_it_is_written(title):
+    linker = Linker(Catalogue.from_triples([Item("1", title)]), Lexicon())
+    assert linker.link(Passage(f"I loved {title}"))[0][:3] == (0, 8, 8 + len(title))
