@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tscr.models.recipe import Recipe
-from tscr.recipes import DEFAULT_RECIPE, load_recipe
+from tscr.recipes import DEFAULT_RECIPE, load_recipe, recipe_from
 
 from .reports import format_results, progress_on_stderr, show
 from .training.threads import allowed_threads, prepare_threads
@@ -120,9 +120,10 @@ def choose_recipe(
         recipe.check()
         return recipe, None
 
+    from modeling_tscr.checkpoint_files import read_run
+
     from .checkpoints.folder import load_pipeline
-    from .training.warm_start import recipe_from
 
     # Each process copies these weights to its own device. A pipeline left to itself would take the first GPU in all.
     old = load_pipeline(str(init_from), "cpu")
-    return recipe_from(old, name, settings), old
+    return recipe_from(old.model.config, read_run(Path(init_from)), name, settings), old

@@ -1,7 +1,8 @@
 """Reads a recipe from one of the TOML files in this folder, or from a file of your own."""
 
 import tomllib
-from dataclasses import MISSING, fields
+from collections.abc import Mapping
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,26 @@ def load_recipe(name: str = DEFAULT_RECIPE, **overrides: Any) -> Recipe:
     if missing := sorted({each.name for each in fields(MODELS[model]) if each.default is MISSING} - settings.keys()):
         raise ValueError(f'{name}: {missing[0]} is not set. Set it, or start with base = "{DEFAULT_RECIPE}".')
     return MODELS[model](**settings)
+
+
+def recipe_from(config: Any, run: Mapping[str, Any], name: str | None, settings: Mapping[str, Any]) -> Recipe:
+    """The named recipe, or else the one that fits a checkpoint's config and run, with that checkpoint's sizes."""
+    fitting, sizes = MODELS[config.model_type].continuing(config)
+    recipe, has_encoder = load_recipe(name or fitting, **settings), bool(getattr(config, "sentence_encoder", None))
+    if type(recipe) is not MODELS[config.model_type] or has_encoder > bool(getattr(recipe, "sentence_encoder", "")):
+        raise ValueError(
+            f"--init_from is a checkpoint of another kind of model. Use --recipe {fitting}, or leave it out."
+        )
+    sizes |= {
+        "hidden_size": config.hidden_size,
+        "layers": config.num_hidden_layers,
+        "heads": config.num_attention_heads,
+    }
+    if has_encoder:
+        sizes["sentence_encoder"] = run.get("recipe", {}).get("sentence_encoder", "inherited")
+    if clash := next((setting for setting in sizes if settings.get(setting, sizes[setting]) != sizes[setting]), None):
+        raise ValueError(f"--init_from is a checkpoint whose {clash} is {sizes[clash]}. Leave out --{clash}.")
+    return replace(recipe, **sizes)
 
 
 def _read_settings(name: str) -> dict[str, Any]:

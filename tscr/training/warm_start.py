@@ -1,7 +1,6 @@
 """A checkpoint that a run starts from, seen through the vocabulary of the new corpus."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,6 @@ from datasets_scripts import Corpus
 from modeling_tscr import RecommendationPipeline
 from modeling_tscr.checkpoint_files import read_run
 from modeling_tscr.modeling_base import UNMATCHED
-from tscr.models import MODELS
-from tscr.models.recipe import Recipe
-from tscr.recipes import load_recipe
 
 from .matching import match_entities, match_items, same_catalogue, with_borrowed_facts
 
@@ -41,28 +37,6 @@ class WarmStart:
     nodes: np.ndarray
     other_catalogue: bool
     record: dict[str, Any]
-
-
-def recipe_from(old: RecommendationPipeline, name: str | None, settings: Mapping[str, Any]) -> Recipe:
-    """The named recipe, or else the one for the checkpoint's kind of model, with the checkpoint's sizes."""
-    config = old.model.config
-    fitting, sizes = MODELS[config.model_type].continuing(config)
-    recipe, has_encoder = load_recipe(name or fitting, **settings), bool(getattr(config, "sentence_encoder", None))
-    if type(recipe) is not MODELS[config.model_type] or has_encoder > bool(getattr(recipe, "sentence_encoder", "")):
-        raise ValueError(
-            f"--init_from is a checkpoint of another kind of model. Use --recipe {fitting}, or leave it out."
-        )
-    sizes |= {
-        "hidden_size": config.hidden_size,
-        "layers": config.num_hidden_layers,
-        "heads": config.num_attention_heads,
-    }
-    if has_encoder:
-        stored = read_run(Path(str(config.name_or_path))).get("recipe", {})
-        sizes["sentence_encoder"] = stored.get("sentence_encoder", "inherited")
-    if clash := next((setting for setting in sizes if settings.get(setting, sizes[setting]) != sizes[setting]), None):
-        raise ValueError(f"--init_from is a checkpoint whose {clash} is {sizes[clash]}. Leave out --{clash}.")
-    return replace(recipe, **sizes)
 
 
 def start_from(old: RecommendationPipeline, corpus: Corpus) -> tuple[Corpus, WarmStart]:

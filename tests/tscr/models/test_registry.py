@@ -2,6 +2,9 @@
 
 import json
 import re
+import shutil
+
+import pytest
 
 DATA = """
 import sys, json, pandas
@@ -20,8 +23,24 @@ assert main(["train", "--init_from", "runs/mean"]) == 1
 """
 
 
-def test_the_model_of_the_docs_trains_saves_loads_and_beats_popularity(root, python, sample_dir, tmp_path):
-    module, script = re.findall(r"```python\n(.*?)```", (root / "docs" / "add-a-model.md").read_text(), re.DOTALL)
+@pytest.fixture
+def example(root):
+    return re.findall(r"```python\n(.*?)```", (root / "docs" / "add-a-model.md").read_text(), re.DOTALL)
+
+
+def test_inside_the_package_the_commands_train_it_and_open_its_checkpoint(example, root, python, sample_dir, tmp_path):
+    models = shutil.copytree(root / "tscr", tmp_path / "tscr") / "models"
+    shutil.copytree(root / "model_cards", tmp_path / "model_cards")
+    (models / "mean.py").write_text(example[0])
+    with (models / "__init__.py").open("a") as registry:
+        registry.write('from .mean import MeanRecipe\nMODELS["mean"] = MeanRecipe\n')
+    options = ["--scale", 20, "--max_epochs", 1, "--data_dir", sample_dir, "--output_dir", "run"]
+    python("-m", "tscr", "train", "--recipe", "mean", *options)
+    assert len(json.loads(python("-m", "tscr", "recommend", "run", "a western", "--json"))) == 10
+
+
+def test_the_model_of_the_docs_trains_saves_loads_and_beats_popularity(example, python, sample_dir, tmp_path):
+    module, script = example
     (tmp_path / "mean_model.py").write_text(module)
     python("-c", DATA + script + CHECK, sample_dir)
     result = json.loads((tmp_path / "runs" / "mean" / "run.json").read_text())["results"][1]
