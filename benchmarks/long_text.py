@@ -105,7 +105,7 @@ def main() -> None:
         print(json.dumps({"chat": kind, "seconds": round(full, 2), "growth": round(full / short, 1)}), flush=True)
     for kind, request in {"one huge word": huge_word, "new words": new_words}.items():
         print(json.dumps({f"requests of {kind}": _REQUESTS, "megabytes kept": megabytes_kept(tokenizer, request)}))
-    gc.unfreeze()
+    gc.unfreeze()  # or Triton reports its frozen objects as leaks at exit
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from .tokenization_plus import Kind
 
 # The gates of a pair: one for each kind of evidence, then one for returning to the source, and two for resembling it.
 _RETURN, _PULL, _TEXT_PULL = range(len(Evidence), len(Evidence) + 3)
-# A dislike lowers the scores of similar items by at least this factor, whatever the training data suggest.
+# The least weight with which a dislike counts against similar items, whatever the training data suggest.
 _AVERSION = 2.0
 _STARTING_RETURN_ODDS = -3.0
 _STARTING_POPULARITY_WEIGHT = 0.7

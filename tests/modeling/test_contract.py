@@ -190,12 +190,13 @@ def test_worker_processes_tokenize_and_collate(plus_checkpoint, corpus):
 
 def test_the_pipeline_takes_datasets_columns_and_arrays(recommend):
     table = Dataset.from_dict({"text": TEXTS, "chat": CHATS})
-    for texts in (table, table["text"], KeyDataset(table, "text"), np.array(TEXTS), table.to_pandas()):
+    frame = table.to_pandas()
+    for texts in (table, table["text"], KeyDataset(table, "text"), np.array(TEXTS), frame, frame["text"]):
         assert recommend(texts) == recommend(TEXTS)
     assert recommend(pd.DataFrame(CHAT)) == recommend(Dataset.from_list(CHAT)) == recommend(CHAT)
     with pytest.raises(ValueError, match="'role' and 'content'"):
         recommend(pd.DataFrame({"question": TEXTS}))
-    assert recommend(table["chat"]) == recommend(table.to_pandas()["chat"]) == recommend(CHATS)
+    assert recommend(table["chat"]) == recommend(frame["chat"]) == recommend(CHATS)
 
 
 def test_a_generator_is_answered_as_it_is_read(recommend):

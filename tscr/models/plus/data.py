@@ -1,7 +1,7 @@
 """Parses a corpus for TSCRKG+, and keeps the samples and the counts that training needs in the cache."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -85,8 +85,9 @@ class PlusData:
         groups, rows, turns = {"words": {"all": packed([words, spoken])}}, 0, 0
         # The validation split's dialogues and messages are numbered after those of the training split.
         for name, dialogues in self._dialogues.items():
-            for group, weights in (("all", (recipe.user_targets, recipe.later_targets)), ("offers", (0, 0))):
-                groups[f"{name}-{group}"] = pack_samples(dialogues, (rows, turns), tokenizer, *weights)
+            pack = partial(pack_samples, dialogues, tokenizer, first_dialogue=rows, first_turn=turns)
+            groups[f"{name}-all"] = pack(user_weight=recipe.user_targets, later_weight=recipe.later_targets)
+            groups[f"{name}-offers"] = pack(user_weight=0, later_weight=0)
             groups[f"{name}-mentions"] = {
                 k: x for k, x in mentions_of(dialogues, rows)._asdict().items() if k != "dialogues"
             }

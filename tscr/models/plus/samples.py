@@ -27,21 +27,26 @@ _DIALOGUES_AT_ONCE = 2000
 
 
 def pack_samples(
-    dialogues: Sequence[list[ReadTurn]], first: tuple[int, int], tokenizer: TSCRPlusTokenizer, *weights: float
+    dialogues: Sequence[list[ReadTurn]],
+    tokenizer: TSCRPlusTokenizer,
+    user_weight: float,
+    later_weight: float,
+    first_dialogue: int,
+    first_turn: int,
 ) -> Arrays:
     """The columns of `_SIZES` end to end, and for each sample its sizes, its `dialogue` and that one's `first_turn`.
 
-    `first` has the numbers of the first dialogue and of its first message, and `weights` go to `chat_samples`.
+    The dialogues are numbered from `first_dialogue` on, and their messages from `first_turn` on.
     """
-    first_turns = np.cumsum([first[1], *map(len, dialogues)])
+    first_turns = np.cumsum([first_turn, *map(len, dialogues)])
 
     def pack(rows: range) -> Arrays:
-        made = [(row, x) for row in rows for x in chat_samples(dialogues[row], tokenizer, *weights)]
+        made = [(row, x) for row in rows for x in chat_samples(dialogues[row], tokenizer, user_weight, later_weight)]
         targets = np.array([target for _, sample in made for target in sample.targets]).reshape(-1, 3)
         columns = {
             **token_columns([token for _, sample in made for token in sample.tokens]),
             "lengths": [len(sample.tokens) for _, sample in made],
-            "dialogue": [first[0] + row for row, _ in made],
+            "dialogue": [first_dialogue + row for row, _ in made],
             "first_turn": [first_turns[row] for row, _ in made],
             "words": [sum(len(token.words) for token in sample.tokens) for _, sample in made],
             "targets": [len(sample.targets) for _, sample in made],
