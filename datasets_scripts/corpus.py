@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset, DatasetDict, Features, List, Value
 
@@ -16,8 +19,12 @@ from modeling_tscr.parsing_messages import Message
 
 _TEXT = Value("string")
 FEATURES = Features(
-    id=_TEXT, messages=List({"role": _TEXT, "content": _TEXT, "items": List(_TEXT), "labels": List(_TEXT)})
+    id=_TEXT,
+    messages=List({"role": _TEXT, "content": _TEXT, "items": List(_TEXT), "labels": List(_TEXT)}),
+    customer=Value("int32"),
 )
+HISTORY_LENGTH = 16
+"""The most steps of a history that a model reads."""
 MOST_HELD_OUT = 1000
 
 Dialogue = dict[str, Any]
@@ -31,11 +38,13 @@ class Corpus:
     Attributes:
         dialogues: `train`, `validation` and perhaps `test`, each oldest first. A message's `role`,
             `content` and `items` are model input. Its `labels`, never an input, are the items that count
-            as mentioned in it; where they are None, whatever the tokenizer finds counts.
+            as mentioned in it; where they are None, whatever the tokenizer finds counts. A history of orders is a
+            dialogue with a `customer` number, whose messages each list one item. A catalogue alone has no splits.
         note: What a reader of any figure from this corpus must be told.
         synthetic: The dialogues are generated, so accuracy on them means nothing.
         credits: Each source of the data and its licence, for the model card.
         source: Where the training dialogues are, for error messages.
+        readings: For each table of the user's own, how each of its columns was read.
     """
 
     name: str
@@ -45,6 +54,7 @@ class Corpus:
     synthetic: bool = False
     credits: tuple[str, ...] = ()
     source: str = ""
+    readings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def graph(self) -> Graph:
@@ -56,16 +66,26 @@ class Corpus:
         return bool(self.credits)
 
     @cached_property
+    def chats(self) -> Dataset:
+        """The training split without its histories."""
+        split = self.dialogues.get("train") or make_splits({"train": []})["train"]
+        return split.select(np.flatnonzero(customers(split) < 0), keep_in_memory=True) if self.has_histories else split
+
+    @cached_property
+    def has_histories(self) -> bool:
+        return bool(self.dialogues) and bool((customers(self.dialogues["train"]) >= 0).any())
+
+    @cached_property
     def fingerprints(self) -> dict[str, str]:
         """A hash of all that is in each part, under the part's name."""
         graph = self.graph
         parts = {
-            "catalogue": [ascii([(item.id, item.title, item.aliases, item.description) for item in self.catalogue])],
+            "catalogue": [ascii(self.catalogue.items)],
             "graph": [ascii((graph.entities, graph.relations)), hashlib.sha256(graph.edges.tobytes()).hexdigest()],
         }
         for name, split in self.dialogues.items():
             messages = all_messages(split)
-            columns = [messages.value_lengths(), *messages.flatten().flatten()]
+            columns = [messages.value_lengths(), *messages.flatten().flatten(), pa.array(customers(split))]
             parts[f"{name} split"] = [ascii(column.to_pylist()) for column in columns]
         return {name: hashlib.sha256("".join(texts).encode()).hexdigest()[:16] for name, texts in parts.items()}
 
@@ -76,14 +96,40 @@ class Turn(NamedTuple):
     message: Message
     labels: list[str] | None
 
+    @property
+    def is_answer(self) -> bool:
+        """Whether its items are what a recommender should predict: an assistant's offer, or a step of a history."""
+        return self.message.role == "assistant" or self.message.is_step
+
 
 def make_splits(splits: Mapping[str, Sequence[Dialogue]]) -> DatasetDict:
     return DatasetDict(
-        {
-            name: Dataset.from_dict({column: [row[column] for row in rows] for column in FEATURES}, features=FEATURES)
-            for name, rows in splits.items()
-        }
+        {name: as_split(pa.Table.from_pylist(rows, FEATURES.arrow_schema)) for name, rows in splits.items()}
     )
+
+
+def as_split(table: pa.Table) -> Dataset:
+    return Dataset(table, fingerprint=uuid.uuid4().hex)
+
+
+def customers(split: Dataset) -> np.ndarray:
+    """`(dialogues,)` the number of each history's customer, and -1 for a chat."""
+    if "customer" not in split.column_names:
+        return np.full(len(split), -1)
+    return split.with_format("arrow")[:]["customer"].fill_null(-1).to_numpy()
+
+
+def people(splits: Sequence[Dataset]) -> np.ndarray:
+    """`(dialogues,)` for the privacy rule, a number that the histories of one customer share. Each chat has its own."""
+    numbers = np.concatenate([customers(split) for split in splits]).astype(np.int64)
+    return np.unique(np.where(numbers < 0, np.arange(len(numbers)) - len(numbers), numbers), return_inverse=True)[1]
+
+
+def has_labels(split: Dataset) -> np.ndarray:
+    """`(dialogues,)` whether any message has a labelled item."""
+    messages = all_messages(split)
+    counts = messages.flatten().field("labels").value_lengths().fill_null(0).to_numpy()
+    return np.bincount(pc.list_parent_indices(messages).to_numpy(), counts, len(split)) > 0
 
 
 def hold_out_newest[Row](dialogues: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:
@@ -105,11 +151,11 @@ def iter_dialogues(split: Dataset) -> Iterator[list[Turn]]:
         yield from map(read_turns, batch["messages"])
 
 
-def transcripts(split: Dataset) -> Iterator[tuple[str, ...]]:
-    """What is said in each dialogue."""
+def transcripts(split: Dataset, part: str = "content") -> Iterator[tuple[Any, ...]]:
+    """What is said in each dialogue, or another `part` of its messages."""
     for batch in split.with_format("arrow").iter(batch_size=1000):
         messages = batch["messages"].combine_chunks()
-        contents = iter(messages.flatten().field("content").to_pylist())
+        contents = iter(messages.flatten().field(part).to_pylist())
         yield from (tuple(islice(contents, size)) for size in messages.value_lengths().to_pylist())
 
 
@@ -126,19 +172,26 @@ def all_messages(split: Dataset) -> Any:
 
 
 def count_targets(split: Dataset, first_message: bool = False) -> int:
-    """The labelled items of the assistants' messages. `first_message` says whether a dialogue's first one counts."""
+    """The labelled items of the answers. `first_message` says whether a dialogue's first message counts."""
     dialogues = all_messages(split)
     messages, sizes = dialogues.flatten(), dialogues.value_lengths().to_numpy()
-    counted = pc.equal(messages.field("role"), "assistant").to_numpy(zero_copy_only=False)
+    is_step = pc.and_(pc.equal(messages.field("content"), ""), messages.field("items").is_valid())
+    counted = pc.or_(pc.equal(messages.field("role"), "assistant"), is_step).to_numpy(zero_copy_only=False)
     counted[(sizes.cumsum() - sizes)[sizes > 0]] &= first_message
     labels = messages.field("labels").filter(counted)
     return sum(len({*each}) for each in labels.filter(pc.greater(labels.value_lengths(), 0)).to_pylist())
 
 
-def split_hash(split: Dataset) -> str:
-    """Identifies a split by what is said in it."""
+def is_among(split: Dataset, hashes: Sequence[str] | None) -> bool:
+    """Whether a checkpoint's `trained_on` has a split. Formats 1 to 3 hold the hash of its words alone."""
+    return any(split_hash(split, with_items) in (hashes or ()) for with_items in (True, False))
+
+
+def split_hash(split: Dataset, with_items: bool = True) -> str:
+    """Identifies a split by what is said and listed in it."""
     digest = hashlib.sha256()
     for batch in split.with_format("arrow").iter(batch_size=1000):
-        contents = batch["messages"].combine_chunks().flatten().field("content")
-        digest.update("\0".join(contents.to_pylist()).encode())
+        messages = batch["messages"].combine_chunks().flatten()
+        listed = messages.field("items").flatten().to_pylist() if with_items else []
+        digest.update("\0".join(messages.field("content").to_pylist() + listed).encode())
     return digest.hexdigest()[:16]

@@ -16,7 +16,7 @@ _LEAST_MESSAGES = 4
 
 
 class Overlap(NamedTuple):
-    """A dialogue, by its split, row and id, whose text a later split has too. `copy` says that chance cannot be why."""
+    """A dialogue, by its split, row and id, that a later split has too. `copy` says that chance cannot be why."""
 
     split: str
     row: int
@@ -27,14 +27,15 @@ class Overlap(NamedTuple):
 
 
 def overlaps(corpus: Corpus) -> Iterator[Overlap]:
-    later: dict[tuple[str, ...], tuple[str, str]] = {}
+    later: dict[tuple[tuple[str, ...], str], tuple[str, str]] = {}
     for name in (name for name in ("test", "validation", "train") if name in corpus.dialogues):
         split = corpus.dialogues[name]
-        rows = list(zip(split["id"][:], transcripts(split), strict=True))
-        for row, (id_, text) in enumerate(rows):
-            if text in later and any(text):
-                yield Overlap(name, row, id_, *later[text], len(text) >= _LEAST_MESSAGES or id_ == later[text][1])
-        later = {text: (name, id_) for id_, text in rows} | later
+        said = zip(transcripts(split), map(repr, transcripts(split, "items")), strict=True)
+        rows = list(zip(split["id"][:], said, strict=True))
+        for row, (id_, key) in enumerate(rows):
+            if key in later and any(key[0]):
+                yield Overlap(name, row, id_, *later[key], len(key[0]) >= _LEAST_MESSAGES or id_ == later[key][1])
+        later = {key: (name, id_) for id_, key in rows} | later
 
 
 def without_copies(corpus: Corpus) -> Corpus:

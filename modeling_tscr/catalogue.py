@@ -7,18 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from .catalogue_columns import Column
+from .catalogue_columns import Column, ColumnType
 from .catalogue_graph import Graph, Triple
+from .catalogue_roles import STOCK, is_in_stock, named
+from .parsing_words import year_of
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One row of the catalogue. `id` is the catalogue's own."""
+    """One row of the catalogue. `id` is the catalogue's own, and `fields` has the value of each further column."""
 
     id: str
     title: str
     aliases: tuple[str, ...] = ()
     description: str = ""
+    fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,14 +83,36 @@ class Catalogue:
         edges, named = self.graph.edges, np.array([not name.isdigit() for name in self.graph.relations], dtype=bool)
         return edges[named[edges[:, 1]] & self.is_item(edges[:, ::2].min(axis=1))]
 
-    def extended(self, items: Sequence[Item], triples: Sequence[Triple]) -> Self:
-        """A catalogue with more items at the end, and with more edges from items to entities."""
-        return type(self)((*self.items, *items), self.graph.extended(len(items), triples), self.columns)
+    @cached_property
+    def years(self) -> list[int | None]:
+        """Each item's year, from its title or else from the first column of years."""
+        column = next(iter(self.columns_of(ColumnType.YEAR)), "")
+        years = (year_of(item.title) or item.fields.get(column) for item in self.items)
+        return [min(year) if isinstance(year, list) else year for year in years]
+
+    @cached_property
+    def in_stock(self) -> np.ndarray:
+        """`(items,)`. Of several columns of stock, a yes or no comes before a count. An empty cell is a yes."""
+        columns = sorted(named(STOCK, self.columns), key=lambda name: self.columns[name].type == ColumnType.NUMBER)
+        said = (
+            (is_in_stock(name, item.fields[name]) for name in columns if name in item.fields) for item in self.items
+        )
+        return np.array([next(answers, True) for answers in said], dtype=bool)
+
+    def columns_of(self, *types: ColumnType) -> list[str]:
+        return [name for name, column in self.columns.items() if column.type in types]
+
+    def extended(
+        self, items: Sequence[Item], triples: Sequence[Triple], columns: Mapping[str, Column] | None = None
+    ) -> Self:
+        """A catalogue with more items at the end, more edges from items to entities, and more columns."""
+        graph = self.graph.extended(len(items), triples)
+        return type(self)((*self.items, *items), graph, {**self.columns, **(columns or {})})
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "items": [[item.id, item.title, item.aliases, item.description] for item in self.items],
-            "columns": {name: kind.name for name, kind in self.columns.items()},
+            "items": [[item.id, item.title, item.aliases, item.description, item.fields] for item in self.items],
+            "columns": {name: vars(column) | {"type": column.type.name} for name, column in self.columns.items()},
             "entities": self.graph.entities,
             "relations": self.graph.relations,
             "edges": self.graph.edges.ravel().tolist(),
@@ -95,7 +120,8 @@ class Catalogue:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        items = tuple(Item(id_, title, tuple(aliases), text) for id_, title, aliases, text in stored["items"])
+        items = tuple(Item(id_, title, tuple(aliases), *rest) for id_, title, aliases, *rest in stored["items"])
         edges = np.array(stored["edges"], dtype=np.int64).reshape(-1, 3)
         graph = Graph(len(items), tuple(stored["entities"]), tuple(stored["relations"]), edges)
-        return cls(items, graph, {name: Column[kind] for name, kind in stored["columns"].items()})
+        columns = {name: Column(**x | {"type": ColumnType[x["type"]]}) for name, x in stored["columns"].items()}
+        return cls(items, graph, columns)

@@ -1,82 +1,193 @@
-"""Tells a catalogue's attributes from its prices, links and codes, which would make entities that mean nothing."""
+"""Works out from a column's cells what it holds, and then reads each cell as that type."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
-YES = frozenset({"yes", "y", "true", "1"})
-_NO = frozenset({"no", "n", "false", "0"})
-_PLACEHOLDERS = frozenset({"n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "unknown", "-", "--", "–", "—", "?"})
+from .catalogue_amounts import Amount, conversion, is_currency, read_amount
+from .catalogue_cells import SEPARATORS, cell_text, cell_values, is_placeholder, plain_text, split_levels, split_list
 
+_FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _LINK = re.compile(
     r"\w+://.+|(?:www\.|data:|mailto:|=?hyperlink\(|/)\S+|[\w.+-]+@[\w-]+\.[\w.-]+"
     r"|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}/\S*|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net)|.+\.(?:jpe?g|png|gif|webp|svg|pdf|html?)",
     re.IGNORECASE,
 )
-# Where a text can be matched in two ways, a run of it takes exponential time. So a bare sign is matched only as a
-# mark, and the runs in `_NUMBER` are possessive, since "kr$" is both one currency and a currency with a mark.
-_CURRENCY = r"[A-Z]{1,2}[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|CNY|RMB|JPY|INR|SEK|NOK|DKK|PLN|BRL|Rs|kr|zł|Kč|元|円|원"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-# Digits among marks, with perhaps a currency; or an amount in hundredths, beside any short word; or a moment in time.
-_NUMBER = re.compile(
-    rf"(?:\W|{_CURRENCY})*+\d(?:[\d\W]|dollars?|euros?|pounds?|{_CURRENCY})*+"
-    r"|\D{0,8}\d[\d ,.]*[.,]\d\d\D{0,8}"
-    rf"|(?:\d\d?(?:st|nd|rd|th)?\W+)?{_MONTH}\W+\d[\d\W]*"
-    r"|\d{4}-\d\d-\d\dT.+|\d[\d\W]{7,}(?:[ap]m|utc|gmt)|\d[\d.]*e[+-]?\d+",
+_DATE = re.compile(
+    rf"(?:\d\d?(?:st|nd|rd|th)?\W+)?{_MONTH}\W+\d[\d\W]*|(?:\d{{4}}|\d\d?)([-./])\d\d?\1\d{{1,4}}(?:[T ]\d.*)?",
     re.IGNORECASE,
 )
+_DIGITS_AMONG_MARKS = re.compile(r"\W*+\d[\d\W]*+")
 _YEAR = re.compile(r"(?:1\d|20)\d\d")
-_MONEY_COLUMN = re.compile("price|cost|msrp|amount|preis|prix|precio|价")
+_LONG_NUMBER = re.compile(r"0\d+|\d{12,}")
+_PRICE = re.compile("price|cost|msrp|rrp|preis|prix|precio|价")
+_PROSE_NAME = re.compile(r"(?:^|_)(?:description|overview|summary|synopsis|plot|blurb|body)(?:$|_)")
+_CODE_NAME = re.compile(r"(?:^|_)(?:id|sku|isbn\d*|ean|upc|gtin|mpn|asin|barcode|zip|postcode|phone)$")
+_LIST_NAME = re.compile("genre|tag|categor|keyword|ingredient|colou?r|size|feature|material|topic|cuisine|language")
 _LONGEST_NAME = 200
 _LEAST_WORDS_IN_PROSE = 9
-_DISTINCT_SHARE = 0.9
+_MOST_WORDS_IN_VALUE = 3
+_NEARLY_ALL = 0.9
+# In a list, this share of the values also stand alone or in another place. In "Smith, John" hardly any do.
+_MOVABLE_SHARE = 0.3
 
 
-class Column(Enum):
+class ColumnType(Enum):
     """What a column holds, as a note to the user puts it."""
 
-    ATTRIBUTES = "attributes"
-    FLAGS = "yes or no"
-    PROSE = "prose"
-    LINKS = "links"
-    NUMBERS = "prices, dates or other numbers"
-    CODES = "a code for each item"
+    CATEGORY = "categories"
+    YEAR = "years"
+    FLAG = "yes or no"
+    NUMBER = "numbers"
+    DATE = "dates"
+    TEXT = "text"
+    CODE = "codes"
+    DISPLAY = "links or other values to show"
 
 
-def column_kind(name: str, values: Sequence[str]) -> Column:
-    """Judge a column by most of its values, so that a "free" among the prices changes nothing.
+@dataclass(frozen=True)
+class Column:
+    """How the cells of one column are read.
 
-    >>> [column_kind("a", values).name for values in (["$5", "7,50 €", "free"], ["1999", "2004"], ["PS5", "PS5"])]
-    ['NUMBERS', 'ATTRIBUTES', 'ATTRIBUTES']
+    Attributes:
+        unit, decimal_mark: Those of a column of numbers.
+        separators: The marks, beside the vertical bar, that stand between the values of a list.
+    """
+
+    type: ColumnType
+    unit: str = ""
+    decimal_mark: str = "."
+    separators: str = ""
+
+    def read(self, cell: Any) -> Any:
+        """A cell's value, or None if it is empty or not of this type. Categories are always a list.
+
+        >>> Column(ColumnType.CATEGORY, separators=",").read("Films > Horror, Drama")
+        ['Films', 'Horror', 'Drama']
+        """
+        values = filled_values(cell)
+        found: list[Any]
+        match self.type:
+            case ColumnType.CATEGORY:
+                parts = list(map(plain_text, values))
+                for separator in self.separators:
+                    parts = [each for part in parts for each in split_list(part, separator)]
+                levels = (level for part in parts for level in split_levels(part))
+                return [*dict.fromkeys(level for level in levels if level and not is_placeholder(level))] or None
+            case ColumnType.TEXT:
+                return plain_text(cell_text(cell) if isinstance(cell, str) and values else " ".join(values)) or None
+            case ColumnType.FLAG:
+                found = [_FLAGS.get(value.casefold()) for value in values]
+            case ColumnType.YEAR:
+                found = [int(value) for value in values if _YEAR.fullmatch(value)]
+            case ColumnType.NUMBER:
+                found = [self._number(value, "." if isinstance(cell, float) else self.decimal_mark) for value in values]
+            case _:
+                found = values
+        found = [value for value in found if value is not None]
+        return found[0] if len(found) == 1 else found or None
+
+    def _number(self, value: str, decimal_mark: str) -> int | float | None:
+        if value.casefold() == "free":
+            return 0
+        return amount.value(decimal_mark, self.unit) if (amount := read_amount(value)) else None
+
+
+def filled_values(cell: Any) -> list[str]:
+    return [value for value in cell_values(cell) if not is_placeholder(value)]
+
+
+def is_prose_name(name: str) -> bool:
+    return bool(_PROSE_NAME.search(name))
+
+
+def is_price_name(name: str) -> bool:
+    return bool(_PRICE.search(name))
+
+
+def column_type(name: str, values: Sequence[str]) -> ColumnType:
+    """Judge a column by most of its values, so that a "call us" among the prices changes nothing.
+
+    >>> [column_type("a", values).name for values in (["$5", "$7.50", "ask"], ["1999", "2004"], ["PS5", "PS5"])]
+    ['NUMBER', 'YEAR', 'CATEGORY']
     """
     values = [value[:_LONGEST_NAME] for value in values]
 
-    def mostly(test: Callable[[str], object]) -> bool:
-        return 2 * sum(map(bool, map(test, values))) > len(values)
+    def mostly(test: Callable[[str], object], share: float = 0.5) -> bool:
+        return sum(map(bool, map(test, values))) > share * len(values)
 
-    def has_digit(value: str) -> bool:
-        return any(map(str.isdigit, value))
-
-    if _MONEY_COLUMN.search(name) and mostly(has_digit):
-        return Column.NUMBERS
-    if {value.casefold() for value in values} <= YES | _NO:
-        return Column.FLAGS
+    if is_prose_name(name) and not mostly(_LINK.fullmatch) and not mostly(read_amount):
+        return ColumnType.TEXT
+    if is_price_name(name) and mostly(read_amount, share=0.1):
+        return ColumnType.NUMBER
+    if {value.casefold() for value in values} <= _FLAGS.keys():
+        return ColumnType.FLAG
     if mostly(_LINK.fullmatch):
-        return Column.LINKS
-    if mostly(_NUMBER.fullmatch):
-        years = sum(map(bool, map(_YEAR.fullmatch, values)))
-        return Column.ATTRIBUTES if years >= _DISTINCT_SHARE * len(values) else Column.NUMBERS
-    if mostly(lambda value: len(value.split()) >= _LEAST_WORDS_IN_PROSE or "。" in value):
-        return Column.PROSE
-    if mostly(lambda value: has_digit(value) and " " not in value) and len(set(values)) > _DISTINCT_SHARE * len(values):
-        return Column.CODES
-    return Column.ATTRIBUTES
+        return ColumnType.DISPLAY
+    if _CODE_NAME.search(name) or mostly(_LONG_NUMBER.fullmatch):
+        return ColumnType.CODE
+    if mostly(_YEAR.fullmatch, _NEARLY_ALL):
+        return ColumnType.YEAR
+    if mostly(_DATE.fullmatch):
+        return ColumnType.DATE
+    amounts = amounts_of(values)
+    unit = commonest_unit(amounts)
+    # "1980s" and "4K" are names, and so is "3D" beside "2D" or "PG".
+    numbers = [x for x in amounts if (is_currency(x.unit) or conversion(x.unit, unit)) and x.unit not in (*"sDK",)]
+    if 2 * len(numbers) > len(values):
+        return ColumnType.NUMBER
+    if mostly(_DIGITS_AMONG_MARKS.fullmatch):
+        return ColumnType.DISPLAY
+    if mostly(_is_prose):
+        return ColumnType.TEXT
+    coded = mostly(lambda value: any(map(str.isdigit, value)) and " " not in value)
+    return ColumnType.CODE if coded and len(set(values)) > _NEARLY_ALL * len(values) else ColumnType.CATEGORY
 
 
-def is_placeholder(value: str) -> bool:
-    """Whether a value stands for an empty cell."""
-    return value.casefold() in _PLACEHOLDERS
+def _is_prose(value: str) -> bool:
+    words, parts = len(value.split()), 1 + value.count(",") + value.count(";") + value.count(">")
+    return "。" in value or (words >= _LEAST_WORDS_IN_PROSE and (words > _MOST_WORDS_IN_VALUE * parts or "</" in value))
 
 
-def is_link(value: str) -> bool:
-    return "://" in value
+def amounts_of(values: Sequence[str]) -> list[Amount]:
+    return list(filter(None, map(read_amount, values)))
+
+
+def commonest_unit(amounts: Sequence[Amount]) -> str:
+    """A count such as "1.2k" has no unit."""
+    units = Counter(amount.unit for amount in amounts)
+    if {unit.casefold() for unit in units} <= {"", "k", "m"} and units.keys() & {"k", "K", "M"}:
+        return ""
+    return min(filter(None, units), key=lambda unit: (-units[unit], unit), default="")
+
+
+def list_separators(name: str, values: Sequence[str]) -> str:
+    """The marks that separate the values of a column of categories, as against those inside a name.
+
+    >>> list_separators("a", ["crime, drama", "drama"]), list_separators("a", ["Austen, Jane", "Eyre, Jane"])
+    (',', '')
+    """
+    distinct, found = {plain_text(value).casefold() for value in values}, ""
+    for separator in SEPARATORS:
+        rows = [split_list(value, separator) for value in distinct]
+        lists, places = [row for row in rows if len(row) > 1], defaultdict(set)
+        for row in rows:
+            for place, part in enumerate(row):
+                places[part].add(place if len(row) > 1 else -1)
+        parts = [part for row in lists for part in row]
+        if not parts:
+            continue
+        # The last value of "Sideboards, buffets & tables" shows that it is one name.
+        open_ended = [row for row in lists if not re.search(" (?:&|and) ", row[-1])] if separator != "/" else []
+        plain = [
+            row
+            for row in open_ended
+            if separator != "," or _LIST_NAME.search(name) or len(row) > 2 or all(" " in part for part in row)
+        ]
+        if 2 * len(plain) > len(lists) or sum(len(places[part]) > 1 for part in parts) >= _MOVABLE_SHARE * len(parts):
+            found += separator
+    return found

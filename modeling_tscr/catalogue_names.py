@@ -1,15 +1,16 @@
 """The name resolver: it says which item or entity a name stands for, however the name is spelt."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
 from .catalogue import Catalogue
 from .catalogue_spellings import Form, Speller, written_and_joined
+from .catalogue_variants import products
 from .parsing_lexicon import Lexicon
-from .parsing_words import CLAUSE_BREAK, UNSPACED, name_key, phrase_of, split_qualifier, year_of
+from .parsing_words import CLAUSE_BREAK, UNSPACED, name_key, phrase_of, split_qualifier
 
 # A surname alone means a person who has this many items, and twice as many as all others who have that word in a name.
 _LEAST_ITEMS_FOR_SURNAME = 3
@@ -61,11 +62,11 @@ class NameResolver(dict[str, Name]):
 
     Attributes:
         rarities: The words that are not rare.
-        years: The year in each item's title, or None.
+        years: Each item's year, or None.
     """
 
     def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
-        self.catalogue, self.years = catalogue, [year_of(item.title) for item in catalogue]
+        self.catalogue, self.years = catalogue, catalogue.years
         self._articles, self._speller = frozenset(lexicon.articles), Speller(lexicon)
         self.rarities = dict.fromkeys(lexicon.ordinary, Rarity.ORDINARY)
         self.rarities |= dict.fromkeys(lexicon.everyday, Rarity.EVERYDAY)
@@ -91,6 +92,15 @@ class NameResolver(dict[str, Name]):
         """The phrases that spell this whole title."""
         phrases = (phrase for phrase, form in self._speller.spellings(title) if form == Form.WHOLE)
         return filter(None, map(self.get, phrases))
+
+    def variants(self, items: Iterable[int]) -> list[int]:
+        """Some items, and all others that are the same product as one of them."""
+        return [variant for item in items for variant in self.products.get(item, (item,))]
+
+    @cached_property
+    def products(self) -> dict[int, list[int]]:
+        """For each item that has variants, all the items of its product."""
+        return {item: nodes for nodes in products(self.catalogue) for item in nodes}
 
     @cached_property
     def duplicates(self) -> dict[int, list[int]]:

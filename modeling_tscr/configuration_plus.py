@@ -12,7 +12,7 @@ class TSCRPlusConfig(TSCRConfig):
     """Configuration of `TSCRPlusModel`.
 
     Attributes:
-        num_networks: How many networks' scores are averaged.
+        num_networks: How many networks' scores are averaged. A model of a catalogue alone has none.
         num_entities: The entities, other than items, that have an embedding.
         num_words: The words and word pairs that have one.
         num_features: The non-zero entries that say what each item's vector is made of.
@@ -24,7 +24,9 @@ class TSCRPlusConfig(TSCRConfig):
         repeat_gate: Decide apart whether to return to a mentioned item.
         sentence_encoder: The config of the sentence encoder, if there is one.
         sentence_pooling: How it makes one vector of a text's tokens, by the name that Sentence Transformers uses.
-        text_size: Its vectors are reduced to this many dimensions.
+        text_size: Its vectors are reduced to this many dimensions for the networks. With 0, only the matcher uses it.
+        num_terms, num_postings: The terms of the `Matcher`, and the entries of its table. With none, there is no matcher.
+        read_histories: The networks were trained on orders, so they know taste better than the matcher does.
     """
 
     model_type = "tscr-plus"
@@ -42,3 +44,6 @@ class TSCRPlusConfig(TSCRConfig):
     sentence_encoder: dict[str, Any] | None = None
     sentence_pooling: str = "mean"
     text_size: int = 0
+    num_terms: int = 0
+    num_postings: int = 0
+    read_histories: bool = False

@@ -16,9 +16,10 @@ from .configuration_plus import TSCRPlusConfig
 from .modeling_base import UNMATCHED, ItemSample, TSCROutput, TSCRPreTrainedModel
 from .modeling_batch import ChatBatch
 from .modeling_evidence import EvidenceTable
-from .modeling_indices import moved
+from .modeling_indices import moved, where_true
 from .modeling_layers import Trace
 from .modeling_loss import next_item_loss
+from .modeling_matcher import Matcher, joined, meanings_of
 from .modeling_network import ChatStates, ItemStates, Network
 from .modeling_reranker import Reranker, candidates
 from .modeling_scores import Found, Scores
@@ -30,7 +31,11 @@ _ITEMS_FOR_CENTRE = 32
 
 
 class TSCRPlusModel(TSCRPreTrainedModel):
-    """Gives each query token the log-probability of every item, from the messages before its own."""
+    """Gives each query token the log-probability of every item, from the messages before its own.
+
+    The networks learn from chats and orders. The matcher goes by the catalogue, and takes over as far as a chat asks for
+    something in words that the networks have not learnt.
+    """
 
     config: TSCRPlusConfig
     networks: Any
@@ -44,6 +49,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         if config.sentence_encoder:
             encoder = AutoModel.from_config(AutoConfig.for_model(**config.sentence_encoder))
             self.sentences = SentenceEncoder(encoder, config.sentence_pooling, config.text_size)
+        sizes = (config.num_items, config.vocab_size + config.num_terms, config.num_postings)
+        self.matcher = Matcher(self.sentences.width if self.sentences else 0, *sizes) if config.num_terms else None
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -53,6 +60,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
 
     def get_input_embeddings(self) -> nn.Module:
         """The first network's embeddings. Their rows are the words, and then the entities that have one."""
+        if not self.networks:
+            raise NotImplementedError("A model of a catalogue alone has no embeddings.")
         return self.networks[0].embeddings
 
     def set_input_embeddings(self, value: nn.Module) -> None:
@@ -69,6 +78,12 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         word_ids: Tensor,
         sentence_lengths: Tensor | None = None,
         sentence_ids: Tensor | None = None,
+        request_ids: Tensor | None = None,
+        request_roles: Tensor | None = None,
+        request_share: Tensor | None = None,
+        newest_pieces: Tensor | None = None,
+        earlier_pieces: Tensor | None = None,
+        refused_pieces: Tensor | None = None,
         labels: Tensor | None = None,
         allowed: Tensor | None = None,
         item_states: Sequence[ItemStates] | None = None,
@@ -77,6 +92,10 @@ class TSCRPlusModel(TSCRPreTrainedModel):
     ) -> TSCROutput:
         """Score the items for each query token. The tokenizer gives one for each chat."""
         wanted = self._wanted(output_hidden_states, output_attentions)
+        request = (request_ids, request_roles, request_share, newest_pieces, earlier_pieces, refused_pieces)
+        if not self.networks:
+            logits = self.match(None, *request)
+            return TSCROutput(None if labels is None else next_item_loss(logits, labels), logits)
         traces = [Trace([], []) if any(wanted) else None for _ in self.networks]
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask, "token_type_ids": token_type_ids}
         inputs |= {"message_ids": message_ids, "word_counts": word_counts, "word_ids": word_ids}
@@ -88,6 +107,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         items = item_states or self.encode_items()
         chats = self.encode_chat(batch, items, sentences, traces)
         logits = self.rerank(Scores.mean(self.score(batch, chats, items)), allowed)
+        logits = logits if self.matcher is None else self.match(logits, *request)
         return self._output(logits, None if labels is None else next_item_loss(logits, labels), traces, wanted)
 
     def encode_items(self, sample: ItemSample | None = None) -> list[ItemStates]:
@@ -118,6 +138,22 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         allowed = None if allowed is None else moved(allowed, self.device)
         logits, items, features = candidates(scores, self.evidence.popularity[0], allowed)
         return logits.scatter(1, items, self.blend(features))
+
+    def match(self, learnt: Tensor | None, ids: Any, roles: Any, share: Any, *pieces: Any) -> Tensor:
+        """The matcher's log-probabilities, joined with any `learnt` ones for the chats that give it a `share`."""
+        assert self.matcher is not None
+        if ids is None:
+            raise ValueError("This model needs request_ids, and the other columns that its tokenizer gives.")
+        if learnt is None:
+            matched = self.matcher(ids, roles, meanings_of(self.sentences, pieces))
+            return (matched.request + matched.taste).log_softmax(dim=1)
+        rows = slice(None) if torch.compiler.is_compiling() else where_true(share > 0)
+        if isinstance(rows, Tensor) and not len(rows):
+            return learnt
+        matched = self.matcher(ids[rows], roles[rows], meanings_of(self.sentences, pieces, rows))
+        logits = learnt.clone()
+        logits[rows] = joined(learnt[rows], matched, moved(share[rows], self.device), self.config.read_histories)
+        return logits
 
     def _find_evidence(self, batch: ChatBatch, folds: Tensor) -> Found:
         """Look up each mention by its node, and each message by its words."""
@@ -165,6 +201,13 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         model.evidence = evidence
         return model
 
+    @classmethod
+    def from_matcher(cls, tokenizer: TSCRPlusTokenizer, matcher: Matcher, sentences: SentenceEncoder | None) -> Self:
+        """The finished model of a catalogue alone."""
+        model = cls(TSCRPlusConfig(num_networks=0, **tokenizer.config_entries))
+        model.complete(None, sentences, matcher)
+        return model
+
     def embedding_rows(self, nodes: np.ndarray) -> np.ndarray:
         """The row of the embeddings for each node, or `UNMATCHED` where it has none of its own."""
         config, rows = self.config, self.networks[0].entity_rows.cpu().numpy()[nodes]
@@ -181,17 +224,31 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         """The few parameters that weigh each kind of evidence, the popularity and the return gate."""
         return [x for y in self.networks for x in (y.trust, y.direct_prior.weight, y.encoder.pair_output.bias)]
 
-    def complete(self, reranker: Reranker | None, sentences: SentenceEncoder | None) -> None:
-        """End training: drop the folds of the evidence, and add the parts that are fitted apart from the networks."""
+    def complete(self, reranker: Reranker | None, sentences: SentenceEncoder | None, matcher: Matcher | None) -> None:
+        """End training: drop the folds of the evidence, and add the parts that are made apart from the networks."""
         self.evidence.keep_first_fold()
-        self.blend, self.sentences = reranker, sentences
+        self.blend, self.sentences, self.matcher = reranker, sentences, matcher
         self.config.update({"num_evidence": len(self.evidence.items), "blend": reranker is not None})
+        self.config.update(matcher.sizes(self.config.vocab_size) if matcher else {})
         if sentences:
             encoder = {key: x for key, x in sentences.encoder.config.to_dict().items() if not key.startswith("_")}
             self.config.update({"sentence_encoder": encoder, "sentence_pooling": sentences.pooling})
 
     def _resize(self, tokenizer: TSCRPlusTokenizer, new_ids: np.ndarray) -> None:
         """A new item's vector is made of its facts and words, as is that of an item which training never saw."""
+        if self.matcher:
+            passages = Matcher.passages(tokenizer)[self.config.num_items :]
+            vectors = torch.zeros(len(passages), 0)
+            if self.sentences:
+                vectors = self.sentences.embed(*end_to_end(tokenizer.spell(passages)))
+            self.matcher.describe(tokenizer, self.config.num_items, vectors)
+            self.config.update(self.matcher.sizes(len(tokenizer)))
+        if self.networks:
+            self._resize_networks(tokenizer, new_ids)
+        self.evidence = self.evidence.resized(tokenizer.catalogue, tokenizer.word_index, new_ids)
+        self.config.num_evidence = len(self.evidence.items)
+
+    def _resize_networks(self, tokenizer: TSCRPlusTokenizer, new_ids: np.ndarray) -> None:
         config, catalogue, first = self.config, tokenizer.catalogue, self.networks[0]
         count, spare = config.num_items, config.num_words + config.num_entities
         rows = torch.full([len(tokenizer)], spare)
@@ -199,7 +256,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         features = item_features(catalogue, tokenizer.word_index, np.flatnonzero(rows < spare))
         features = features.where((features.rows >= count) & bool(config.num_features))
         text = torch.zeros(len(catalogue) - count, 0)
-        if self.sentences:
+        if self.sentences and config.text_size:
             passages, known = tokenizer.item_passages(), slice(0, count, max(1, count // _ITEMS_FOR_CENTRE))
             old, new = (
                 self.sentences.embed(*end_to_end(tokenizer.spell(x))) for x in (passages[known], passages[count:])
@@ -207,5 +264,4 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             text = self.sentences.about_centre_of(old, first.items.text[known], new)
         for network in self.networks:
             network.describe(rows, count, features, text)
-        self.evidence = self.evidence.resized(catalogue, tokenizer.word_index, new_ids)
-        config.update({"num_features": len(first.items.features), "num_evidence": len(self.evidence.items)})
+        config.num_features = len(first.items.features)

@@ -30,6 +30,10 @@ class SentenceEncoder(nn.Module):
         self.register_buffer("centre", torch.zeros(encoder.config.hidden_size))
         self.register_buffer("basis", torch.zeros(encoder.config.hidden_size, size))
 
+    @property
+    def width(self) -> int:
+        return len(self.centre)
+
     def set_projection(self, centre: Tensor, basis: Tensor) -> None:
         self.centre, self.basis = centre, basis
 
@@ -45,7 +49,7 @@ class SentenceEncoder(nn.Module):
         if torch.compiler.is_compiling():
             return self._pooled(table.to(self.basis.device)) * (lengths > 0).to(self.basis.device)[:, None]
         table, rows_of_texts = table.unique(dim=0, return_inverse=True)
-        vectors = torch.zeros(len(table), len(self.centre), device=self.basis.device)
+        vectors = torch.zeros(len(table), self.width, device=self.basis.device)
         widths = ((table != ABSENT).sum(dim=1) + 3) // 4 * 4
         for width in widths[widths > 0].unique().tolist():
             for rows in (widths == width).nonzero().squeeze(1).split(64):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Lexicon:
         synonyms: Other ways to say entities, such as "rom-com" for romance and comedy.
         odds: What to add to the log-odds that a phrase is a title, by the features of `title_odds`.
         cues: Phrases by kind, for `Polarity` and `Namesakes`.
+        requests: How people ask for things, for `Terms` and `RequestReader`.
         popularity: In how many dialogues each item id is mentioned, rounded down by the privacy rule.
     """
 
@@ -32,4 +34,5 @@ class Lexicon:
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     odds: Mapping[str, float] = field(default_factory=dict)
     cues: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    requests: Mapping[str, Any] = field(default_factory=dict)
     popularity: Mapping[str, int] = field(default_factory=dict)

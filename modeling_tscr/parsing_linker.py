@@ -11,7 +11,7 @@ from .parsing_scanner import MISSPELT, Occurrence, Scanner
 from .parsing_title_odds import SURE, Case, case_of, describe, shape_odds
 from .parsing_words import MARKS, WORD, Passage
 
-_YEAR = re.compile(r"[》\"”]?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})(?![\dA-Za-z]))")
+_YEAR = re.compile(r"(?:\.?[》\"”*])?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})(?![\dA-Za-z]))")
 _OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*", "&quot;")
 _CLOSING_QUOTE = re.compile(r"""[.,!?！？]?(?: ?[(（]\d{1,4}[)）])?(?:["”’'»》〉」』*]|&quot;)(?![A-Za-z])""")
 BOOK_QUOTES = re.compile("《([^《》]{1,100})》")
@@ -138,10 +138,11 @@ class Linker:
                 if year and year[1] and not dated:
                     # Sources differ by a year or so.
                     dated = sorted(items[: name.equals], key=lambda x: abs((self.names.years[x] or 0) - int(year[1])))
+                stop = max(stop, passage.token_after(year.end())) if year and dated else stop
                 end = year.end() if year and dated and not quoted else end
                 rivals = items if len(items) > 1 and not dated else ()
                 link = Link((dated or items)[0], start, end, rivals, name.equals if allowed is None else len(rivals))
-                item_ends.add(stop := max(stop, passage.token_after(end)))
+                item_ends.add(stop)
                 return _Claim(rank if odds >= 0 else (2, -odds), first, stop, [link])
         if name.entities and self._is_entity(passage, occurrence, quoted):
             return _Claim(rank, first, stop, [Link(node, start, end) for node in name.entities])

@@ -18,6 +18,11 @@ class Message(NamedTuple):
     content: str
     items: tuple[str, ...] | None = None
 
+    @property
+    def is_step(self) -> bool:
+        """Whether it only lists what the user chose, as in a history of orders."""
+        return self.role == "user" and not self.content and bool(self.items)
+
 
 Chat = Sequence[Message]
 

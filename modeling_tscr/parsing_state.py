@@ -8,6 +8,7 @@ import numpy as np
 
 from .catalogue_names import NameResolver
 from .parsing_linker import Link
+from .parsing_request import Request
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class ChatState:
         mentioned: The nodes, each with the number of the last message that has it, oldest first.
         namesakes: Items that a shared title may have meant just as well.
         ruled_out: The user wants no item that has all the nodes of any one of these sets.
+        request: What it asks for in words. Only the tokenizer of a model with a matcher reads that.
     """
 
     names: NameResolver = field(repr=False, compare=False)
@@ -56,6 +58,7 @@ class ChatState:
     liked: set[int] = field(default_factory=set)
     disliked: set[int] = field(default_factory=set)
     ruled_out: set[frozenset[int]] = field(default_factory=set)
+    request: Request = field(default_factory=Request)
 
     @property
     def nodes(self) -> list[int]:
@@ -79,10 +82,13 @@ class ChatState:
 
     @property
     def excluded(self) -> np.ndarray:
-        """The items that the chat mentions or rules out."""
-        ruled_out = [reduce(np.intersect1d, map(self._linked, group)) for group in self.ruled_out]
-        nodes = np.concatenate([np.array([*self.mentioned, *self.namesakes], np.int64), *ruled_out])
-        return nodes[self.names.catalogue.is_item(nodes)]
+        """The items that the chat rules out, or mentions without asking for them, each with its variants."""
+        catalogue = self.names.catalogue
+        named = [node for node in (*self.mentioned, *self.namesakes) if catalogue.is_item(node)]
+        kept = self.names.variants(self.request.asked) + [x for x in self.namesakes if self.request.asked]
+        mentioned = np.array([*set(self.names.variants(named)).difference(kept)], np.int64)
+        nodes = np.concatenate([mentioned, *(reduce(np.intersect1d, map(self._linked, x)) for x in self.ruled_out)])
+        return nodes[catalogue.is_item(nodes)]
 
     def _linked(self, entity: int) -> np.ndarray:
         nodes = {entity, *self.names.duplicates.get(entity, ())}

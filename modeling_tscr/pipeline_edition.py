@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import torch
 
 from .catalogue_graph import Triple
@@ -28,6 +29,12 @@ class Edition:
     def explainer(self) -> Explainer:
         return Explainer(self.tokenizer, self.model)
 
+    @cached_property
+    def variants(self) -> tuple[np.ndarray, np.ndarray]:
+        """The items of each product that has several, end to end, and how many each product has."""
+        products = {nodes[0]: nodes for nodes in self.tokenizer.reader.linker.names.products.values()}.values()
+        return np.array([node for nodes in products for node in nodes], int), np.array([*map(len, products)], int)
+
     def item_states(self) -> Any:
         """The encoded items. They are encoded again once the model has been trained, changed in place or moved."""
         weights = [(x.data_ptr(), x.is_inference() or x._version) for x in self.model.parameters()]
@@ -43,13 +50,15 @@ class Edition:
         rows, catalogue = table_rows(rows), self.tokenizer.catalogue
         if rows is None or not all(isinstance(row, Mapping) for row in rows):
             raise ValueError("`rows` must be a list of dicts, each with an id, a title and other columns of items.csv.")
-        items, triples, _ = read_items(enumerate(rows, 1), lambda n, why: ValueError(f"Row {n}: {why}"), catalogue)
+        items, triples, columns, _ = read_items(
+            enumerate(rows, 1), lambda n, why: ValueError(f"Row {n}: {why}"), catalogue
+        )
         if taken := next((item.id for item in items if item.id in catalogue.node_of), None):
             raise ValueError(f"The id {taken!r} is already in the catalogue. Give each new item its own id.")
         if not items:
             return self
         triples = _in_known_spellings(triples, self.tokenizer.reader.linker.names)
-        tokenizer = self.tokenizer.with_catalogue(catalogue.extended(items, triples))
+        tokenizer = self.tokenizer.with_catalogue(catalogue.extended(items, triples, columns))
         model = copy.deepcopy(self.model).eval()
         model.resize_catalogue(tokenizer)
         privacy = strictest(model.data_privacy, tokenizer.data_privacy, PRIVATE)

@@ -1,4 +1,4 @@
-"""Says how a recommended item is tied to the chat: by the graph's real edges, by co-mention or by popularity."""
+"""Says how a recommended item is tied to the chat: by the request's words, the graph's edges, co-mention or popularity."""
 
 import re
 from collections import defaultdict
@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from .parsing_state import ChatState
+from .parsing_terms import Terms
+from .tokenization_request import request_share
 
 Edge = tuple[int, int, int]
 
 _WORDING = {
     "starring": "stars {}",
+    "star": "stars {}",
     "actor": "stars {}",
     "cast": "stars {}",
     "director": "directed by {}",
@@ -19,7 +22,10 @@ _WORDING = {
     "artist": "by {}",
     "brand": "made by {}",
     "genre": "in the {} genre",
+    "genres": "in the {} genre",
     "decade": "from the {}",
+    "category": "from {}",
+    "categories": "from {}",
 }
 # People know a film by its stars more than by its editor, so a relation with no wording counts as a vaguer link.
 _OBSCURITY = 20
@@ -29,7 +35,9 @@ _SPECIFIC = 100
 _VAGUEST = 2000
 # An entity that this share of the items have explains nothing, unless the chat names it.
 _HUB_SHARE = 0.4
+_POPULAR, _PREDICTED = "a popular choice", "predicted from the whole chat"
 _MOST_SOURCES = 50
+_MOST_WORDS = 3
 
 
 class Explainer:
@@ -38,6 +46,12 @@ class Explainer:
     def __init__(self, tokenizer: Any, model: Any) -> None:
         catalogue, graph, popularity = tokenizer.catalogue, tokenizer.catalogue.graph, tokenizer.lexicon.popularity
         self._catalogue, self._relations, self._names, self._model = catalogue, graph.relations, catalogue.names, model
+        self._terms, self._familiar = tokenizer.lexicon.requests, getattr(tokenizer, "familiar", ())
+        self._together = "chosen together with {} by other customers"
+        if getattr(tokenizer, "read_chats", True):
+            self._together = "mentioned together with {} in other chats" + " or orders" * bool(
+                getattr(tokenizer, "history_length", 0)
+            )
         self._vagueness = [1 if relation.casefold() in _WORDING else _OBSCURITY for relation in graph.relations]
         self._edges: dict[int, dict[int, Edge]] = defaultdict(dict)
         best_known = {relation: place for place, relation in enumerate(_WORDING)}
@@ -52,17 +66,36 @@ class Explainer:
         """`because` and `path` for each item. Nothing that the user dislikes is given as a reason."""
         sources = [node for node in reversed(chat.mentioned) if node not in chat.disliked][:_MOST_SOURCES]
         partners = self._model.co_mentions(list(filter(self._catalogue.is_item, sources)), items)
-        return [self._reason(item, sources, partners.get(item), chat) for item in items]
+        reasons = [self._reason(item, sources, partners.get(item), chat) for item in items]
+        if request_share(chat.request, self._familiar) and chat.request.newest.words:
+            terms = Terms(self._terms)
+            reasons = [self._by_words(item, reason, chat, terms) for item, reason in zip(items, reasons, strict=True)]
+        return reasons
+
+    def _by_words(self, node: int, reason: dict[str, Any], chat: ChatState, terms: Terms) -> dict[str, Any]:
+        """For a chat that describes what it wants, the words that an item has come before any vaguer reason."""
+        if node in chat.mentioned or len(reason["path"]) == 1:
+            return reason
+        item = self._catalogue[node]
+        own = terms.of(item.description) | terms.of(item.title, is_name=True)
+        words = [*dict.fromkeys(word.typed for word in chat.request.newest.words if own.get(word.terms[0]))]
+        if words and not (reason["path"] and chat.request.liked):
+            return {"because": "matches " + ", ".join(f'"{word}"' for word in words[:_MOST_WORDS]), "path": []}
+        is_vague = reason["because"] in (_POPULAR, _PREDICTED) and self._model.sentences
+        return {"because": "close in meaning to what was asked for", "path": []} if is_vague else reason
 
     def _reason(self, item: int, sources: list[int], partner: int | None, chat: ChatState) -> dict[str, Any]:
         if item in chat.mentioned:
-            return {"because": "mentioned in the chat", "path": []}
+            return {
+                "because": "asked for by name" if item in chat.request.asked else "mentioned in the chat",
+                "path": [],
+            }
         link = min(self._links(item, sources, chat), default=None)
         if link and (partner is None or link[0] <= _SPECIFIC):
             return self._by_path(item, sources[link[2]], link[3])
         if partner is not None:
-            return {"because": f"mentioned together with {self._names[partner]} in other chats", "path": []}
-        return {"because": "a popular choice" if item in self._popular else "predicted from the whole chat", "path": []}
+            return {"because": self._together.format(self._names[partner]), "path": []}
+        return {"because": _POPULAR if item in self._popular else _PREDICTED, "path": []}
 
     def _links(self, item: int, sources: list[int], chat: ChatState) -> list[tuple[float, int, int, int]]:
         """Each path's vagueness, its edges, its source's age and the node next to the item."""

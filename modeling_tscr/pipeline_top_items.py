@@ -29,3 +29,17 @@ def top_items(logits: Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
     values[filled], columns[filled] = table[row, column], column
     order = np.arange(rows)[:, None], np.argsort(-values, axis=1, kind="stable")[:, :count]
     return values[order], columns[order]
+
+
+def keep_best_variants(logits: np.ndarray, variants: np.ndarray, counts: np.ndarray) -> None:
+    """Bar all but each product's best item, in place. `variants` has `counts` items of each product, end to end.
+
+    >>> keep_best_variants(logits := np.array([[1.0, 2.0, 3.0, 3.0]]), np.array([0, 2, 3]), np.array([3]))
+    >>> logits
+    array([[-inf,   2.,   3., -inf]])
+    """
+    if len(counts):
+        values, starts, places = logits[:, variants], counts.cumsum() - counts, np.arange(len(variants))
+        is_best = values == np.maximum.reduceat(values, starts, axis=1).repeat(counts, axis=1)
+        first = np.minimum.reduceat(np.where(is_best, places, len(places)), starts, axis=1).repeat(counts, axis=1)
+        logits[:, variants] = np.where(first == places, values, -np.inf)

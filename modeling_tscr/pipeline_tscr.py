@@ -1,7 +1,7 @@
 """The `conversational-recommendation` pipeline: a chat in, ranked items out."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import batched
 from numbers import Integral
@@ -18,7 +18,7 @@ from .checkpoint_saving import Saving
 from .parsing_messages import Chat, read_chat, read_chats, read_ids
 from .parsing_state import ChatState
 from .pipeline_edition import Edition
-from .pipeline_top_items import top_items
+from .pipeline_top_items import keep_best_variants, top_items
 from .tokenization_padding import pad_rows
 from .tokenization_tscr import TSCRTokenizer
 
@@ -35,6 +35,7 @@ class Scored(NamedTuple):
     allowed: np.ndarray
     states: list[ChatState]
     edition: Edition
+    by_product: bool
 
 
 class RecommendationPipeline(Saving, Pipeline):
@@ -44,13 +45,15 @@ class RecommendationPipeline(Saving, Pipeline):
 
     Options, for one call or as defaults when the pipeline is made:
         top_k: How many items to return, or fewer if fewer are left. 10 by default.
-        exclude_mentioned: Leave out the items that the chat mentions or rules out. True by default.
+        exclude_mentioned: Leave out the items that the chat mentions or rules out, and show one variant of a product.
+            True by default.
         explain: Add `because` and `path`. True by default.
         exclude: Item ids to leave out.
         candidates: The only item ids to choose from.
         batch_size: Chats in each forward pass. 64 by default.
 
-    Each result has `id`, `title` and `score`, the item's probability among the whole catalogue.
+    Each result has `id`, `title`, `score`, which is the item's probability among the whole catalogue, and `fields`.
+    An item that is out of stock is never among them.
     """
 
     _load_tokenizer: Any = True
@@ -116,7 +119,8 @@ class RecommendationPipeline(Saving, Pipeline):
         size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
         for batch in batched(chats, size, strict=False):
             states, inputs = self.preprocess(batch, edition, **filters)
-            yield Scored(self.forward(inputs, edition=edition), inputs["allowed"], states, edition)
+            logits = self.forward(inputs, edition=edition)
+            yield Scored(logits, inputs["allowed"], states, edition, filters.get("exclude_mentioned", True))
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         checked: dict[str, Any] = {}
@@ -150,6 +154,7 @@ class RecommendationPipeline(Saving, Pipeline):
         allowed = np.full((len(states), len(tokenizer.catalogue)), candidates is None)
         allowed[:, candidates or []] = True
         allowed[:, exclude or []] = False
+        allowed &= tokenizer.catalogue.in_stock
         for row, state in zip(allowed, states, strict=True):
             row[state.excluded if exclude_mentioned else []] = False
         return states, pad_rows(rows, tokenizer.pad_token_id) | {"allowed": allowed}
@@ -166,16 +171,23 @@ class RecommendationPipeline(Saving, Pipeline):
     def postprocess(  # type: ignore[override]
         self, scored: Scored, top_k: int = 10, explain: bool = True
     ) -> list[list[Recommendation]]:
-        logits, allowed, states, edition = scored
+        logits, allowed, states, edition, by_product = scored
         catalogue, normaliser = edition.tokenizer.catalogue, logits.logsumexp(dim=1, keepdim=True).numpy()
         np.copyto(logits.numpy(), -np.inf, where=~allowed)
+        if by_product:
+            keep_best_variants(logits.numpy(), *edition.variants)
         best, order = top_items(logits, min(top_k, len(catalogue)))
         left, scores = np.isfinite(best).sum(axis=1).tolist(), np.exp(best - normaliser).tolist()
 
         results = []
         for nodes, values, count, state in zip(order.tolist(), scores, left, states, strict=True):
             ranked = [
-                {"id": item.id, "title": item.title, "score": value}
+                {
+                    "id": item.id,
+                    "title": item.title,
+                    "score": value,
+                    "fields": _copied(item.fields) if item.fields else {},
+                }
                 for item, value in zip(map(catalogue.items.__getitem__, nodes[:count]), values, strict=False)
             ]
             if explain:
@@ -183,6 +195,10 @@ class RecommendationPipeline(Saving, Pipeline):
                     recommendation |= reason
             results.append(ranked)
         return results
+
+
+def _copied(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value.copy() if isinstance(value, list) else value for name, value in fields.items()}
 
 
 def _positive(name: str, value: Any) -> int:

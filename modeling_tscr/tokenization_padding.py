@@ -12,8 +12,10 @@ Row = Mapping[str, Any]
 IGNORED = -100
 """The label of a place that has nothing to predict."""
 ABSENT = -1
-"""Pads the columns that list a chat's words or word pieces, whose length is not that of its tokens."""
+"""Pads the columns that list a chat's words, word pieces or request, whose length is not that of its tokens."""
 _FILLS = {"labels": IGNORED, "word_ids": ABSENT, "sentence_ids": ABSENT}
+_FILLS |= dict.fromkeys(("request_ids", "request_roles", "request_share"), ABSENT)
+_FILLS |= dict.fromkeys(("newest_pieces", "earlier_pieces", "refused_pieces"), ABSENT)
 
 
 def left_padded(values: np.ndarray, lengths: np.ndarray, fill: int, min_width: int = 1) -> np.ndarray:

@@ -1,25 +1,31 @@
 """The tokenizer of TSCRKG+, which keeps a chat's words, speakers and dislikes beside its entities."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, pairwise, starmap
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tokenizers import Tokenizer
 
 from .catalogue import Catalogue
 from .catalogue_features import item_texts
+from .catalogue_index import item_terms
 from .parsing_lexicon import Lexicon
 from .parsing_messages import Chat, Message
+from .parsing_request import RequestReader
 from .parsing_state import ChatState, ParsedMention
+from .parsing_terms import Terms
 from .parsing_words import WORD, fold
 from .tokenization_padding import Row
+from .tokenization_request import request_columns
 from .tokenization_tscr import TSCRTokenizer
 
 TOKEN_COLUMNS = ("input_ids", "token_type_ids", "message_ids", "word_counts")
 _MOST_WORDS = 200
 _WORDS_BEFORE, _WORDS_AFTER = 4, 3
 _SENTENCE_CHARACTERS = 1000
+
+Spoken = tuple[Message, tuple[ParsedMention, ...]]
 
 
 class Kind:
@@ -41,11 +47,13 @@ class Reading(NamedTuple):
         words: Its words, and its pairs of adjacent words. The names of items and of dislikes are left out.
         mentions: Each linked node, whether the user dislikes it, and the words around it.
         sentence: The text for a sentence encoder: items by their titles, and dislikes left out.
+        is_step: It is a step of a history, which has no token of its own beside the item's.
     """
 
     words: list[str]
     mentions: list[tuple[int, bool, list[str]]]
     sentence: str
+    is_step: bool = False
 
 
 class Token(NamedTuple):
@@ -64,6 +72,11 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         dislikes: Tell the network what the user dislikes.
         sentence_tokenizer: The serialised tokenizer of the model's sentence encoder, if it has one.
         prompts: What that encoder expects before a message ("query") and before the text of an item ("document").
+        read_sentences: The networks take that encoder's vector of each message.
+        read_chats: The networks were trained on chats. If not, they get only the items that the user names.
+        history_length: If they were trained on histories, the most steps of one that they get.
+        terms: The terms of the catalogue's items, if the model has a matcher.
+        familiar: The words that the networks have learnt well enough to do without the matcher.
     """
 
     vocab_files_names = TSCRTokenizer.vocab_files_names | {"words_file": "words.json"}
@@ -77,12 +90,45 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         dislikes: bool = True,
         sentence_tokenizer: str | None = None,
         prompts: Mapping[str, str] | None = None,
+        read_sentences: bool = True,
+        read_chats: bool = True,
+        history_length: int = 0,
+        terms: Sequence[str] = (),
+        familiar: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
+        self.read_sentences, self.read_chats, self.history_length = read_sentences, read_chats, history_length
+        self.familiar = frozenset(familiar)
         self.dislikes, self.prompts = dislikes, dict(prompts or {})
         self.word_index = {word: index for index, word in enumerate(words)}
         self.sentence_tokenizer = Tokenizer.from_str(sentence_tokenizer) if sentence_tokenizer else None
         super().__init__(catalogue, lexicon, **kwargs)
+        self.term_index = {term: index for index, term in enumerate(terms, len(self))}
+
+    def item_terms(self) -> list[dict[str, float]]:
+        return item_terms(self.catalogue, Terms(self.lexicon.requests))
+
+    def index_terms(self) -> None:
+        """From now on, give a matcher its input, in the terms of this catalogue."""
+        terms = dict.fromkeys([" ", *(term for own in self.item_terms() for term in own)])  # never empty
+        self.term_index = {term: index for index, term in enumerate(terms, len(self))}
+        vars(self).pop("_requests", None)
+
+    def with_catalogue(self, catalogue: Catalogue) -> Self:
+        tokenizer = super().with_catalogue(catalogue)
+        if self.term_index:
+            tokenizer.index_terms()
+        return tokenizer
+
+    @cached_property
+    def _requests(self) -> RequestReader:
+        return RequestReader(self.catalogue, self.lexicon, self.term_index)
+
+    def states(self, chats: Sequence[Chat]) -> list[ChatState]:
+        states = super().states(chats)
+        for chat, state in zip(chats, states if self.term_index else (), strict=False):
+            state.request = self._requests.read(chat, state)
+        return states
 
     def read(self, message: Message, heard: Sequence[ParsedMention]) -> Reading:
         text, links = message.content, [each.link for each in heard]
@@ -108,15 +154,18 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         words = words[-_MOST_WORDS:]
         pairs = [f"{first} {second}" for first, second in pairwise(words)]
         said = ("".join(sentence) + text[done:])[-_SENTENCE_CHARACTERS:].strip()
-        return Reading(words + pairs, mentions, self.prompts.get("query", "") + said)
+        return Reading(
+            words + pairs, mentions, self.prompts.get("query", "") + said, self.history_length > 0 and message.is_step
+        )
 
     def tokens(self, roles: Iterable[str], readings: Iterable[Reading]) -> list[Token]:
         """The tokens of a chat, with no query."""
         known, mask = self.word_index, self.mask_token_id
         tokens = []
-        for index, (role, (words, mentions, sentence)) in enumerate(zip(roles, readings, strict=True)):
+        for index, (role, (words, mentions, sentence, is_step)) in enumerate(zip(roles, readings, strict=True)):
             speaker = int(role == "assistant")
-            tokens.append(Token(mask, speaker, index, [known[word] for word in words if word in known], sentence))
+            if not is_step:
+                tokens.append(Token(mask, speaker, index, [known[word] for word in words if word in known], sentence))
             for node, dislike, around in mentions:
                 kind = Kind.DISLIKE if dislike else Kind.MENTION
                 tokens.append(Token(node, 2 * kind + speaker, index, [known[word] for word in around if word in known]))
@@ -127,18 +176,40 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         return Token(self.mask_token_id, 2 * Kind.QUERY + (role == "assistant"), message)
 
     def encode_chats(self, chats: Sequence[Chat], max_length: int) -> tuple[list[ChatState], list[Row]]:
-        states, read, spell = self.reader.read(chats), cache(self.read), cache(lambda text: self.spell([text])[0])
+        states, read, spell = self.states(chats), cache(self.read), cache(lambda text: self.spell([text])[0])
         rows: list[Row] = []
         for chat, state in zip(chats, states, strict=True):
             spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
+            spoken = self._with_steps(spoken) if self.history_length or not self.read_chats else spoken
             tokens = self.tokens((message.role for message, _ in spoken), starmap(read, spoken))
             tokens = [*tokens, self.query(len(spoken))][-max_length:]
             row = token_columns(tokens) | {"attention_mask": [1] * len(tokens)}
-            if self.sentence_tokenizer:
+            if self.sentence_tokenizer and self.read_sentences:
                 pieces = [spell(token.sentence) if token.type // 2 == Kind.MESSAGE else [] for token in tokens]
                 row |= {"sentence_lengths": list(map(len, pieces)), "sentence_ids": list(chain.from_iterable(pieces))}
-            rows.append(row)
+            rows.append(row | self.request_columns(state) if self.term_index else row)
         return states, rows
+
+    def request_columns(self, state: ChatState) -> dict[str, list[int]]:
+        """The matcher's input for one chat."""
+        spell = cache(lambda text: self.spell([text])[0]) if self.sentence_tokenizer else None
+        prompt = self.prompts.get("query", "")
+        return request_columns(state.request, self.familiar, self.term_index, state.names, spell, prompt)
+
+    def _with_steps(self, spoken: list[Spoken]) -> list[Spoken]:
+        """Make a step of each item that a user lists without naming it, and keep the newest steps."""
+        found: list[Spoken] = []
+        for message, heard in spoken:
+            items = [x for x in heard if message.role == "user" and self.catalogue.is_item(x.link.node)]
+            steps = {x: None for x in items if x.link.start is None or not self.read_chats}
+            for each in steps:
+                listed = each._replace(link=each.link._replace(start=None, end=None))
+                found.append((Message("user", "", (self.item_ids[each.link.node],)), (listed,)))
+            if self.read_chats and not message.is_step:
+                found.append((message, tuple(each for each in heard if each not in steps)))
+        places = [place for place, (message, _) in enumerate(found) if message.is_step]
+        dropped = set(places[: max(0, len(places) + 1 - self.history_length)])
+        return [pair for place, pair in enumerate(found) if place not in dropped]
 
     def item_passages(self) -> list[str]:
         """The text about each item that the sentence encoder reads."""
@@ -154,7 +225,9 @@ class TSCRPlusTokenizer(TSCRTokenizer):
     def _stored(self) -> dict[str, Any]:
         serialised = self.sentence_tokenizer and self.sentence_tokenizer.to_str()
         stored = {"words": list(self.word_index), "dislikes": self.dislikes, "sentence_tokenizer": serialised}
-        return super()._stored() | {"words_file": stored | {"prompts": self.prompts}}
+        stored |= {name: getattr(self, name) for name in ("prompts", "read_sentences", "read_chats", "history_length")}
+        stored |= {"terms": list(self.term_index), "familiar": sorted(self.familiar)}
+        return super()._stored() | {"words_file": stored}
 
     def _identity(self) -> list[str]:
         return [*super()._identity(), *self.word_index]

@@ -107,7 +107,10 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
 
     def state(self, chat: Any) -> ChatState:
         """What a string or conversation means."""
-        return self.reader.read([read_chat(chat)])[0]
+        return self.states([read_chat(chat)])[0]
+
+    def states(self, chats: Sequence[Chat]) -> list[ChatState]:
+        return self.reader.read(chats)
 
     def mentions(self, chat: Any) -> list[Mention]:
         """What a string or conversation mentions, in the order spoken."""
@@ -115,7 +118,7 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
 
     def encode_chats(self, chats: Sequence[Chat], max_length: int) -> tuple[list[ChatState], list[Row]]:
         """Each chat's state, and its newest `max_length` tokens without padding. A length of 0 keeps them all."""
-        states, mask = self.reader.read(chats), self.mask_token_id
+        states, mask = self.states(chats), self.mask_token_id
         rows = ([*state.nodes, mask][-max_length:] for state in states)
         return states, [{"input_ids": row, "attention_mask": [1] * len(row)} for row in rows]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tscr.models.recipe import Recipe
 from tscr.recipes import DEFAULT_RECIPE, load_recipe, recipe_from
 
-from .reports import format_results, progress_on_stderr, show
+from .reports import format_run, progress_on_stderr, show
 from .training.threads import allowed_threads, prepare_threads
 
 if TYPE_CHECKING:
@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 
 
 def train(
-    dialogues: Any,
-    items: Any,
+    dialogues: Any = None,
+    items: Any = None,
     graph: Any = None,
     *,
+    interactions: Any = None,
+    columns: str | Mapping[str, Any] | None = None,
+    events: str | Mapping[str, str] | None = None,
     recipe: str | None = None,
     roles: str | Mapping[str, str] | None = None,
     init_from: str | Path | None = None,
@@ -38,8 +41,11 @@ def train(
     Args:
         dialogues: A row a dialogue, with `messages`, or a row a message, with `dialogue_id`, `role` and `content`;
             oldest first. Or a dict or `DatasetDict` of `train`, and perhaps `validation` and `test`.
-        items: `id`, `title`, and any other columns.
+        items: The catalogue, which is the only table that is required.
         graph: `head`, `relation`, `tail`.
+        interactions: Orders, clicks or ratings: `item_id`, and `user_id` or `session_id`.
+        columns: What your columns hold, where that cannot be told, as in `{"title": "Series_Title"}`.
+        events: What your events mean, as in `{"sent back": "dislike"}`.
         roles: Your names for the speakers, as in `{"customer": "user", "agent": "assistant"}`.
         output_dir: Where to save the checkpoint. Without it, none is saved.
         resume: Go on with the run in `output_dir`.
@@ -63,11 +69,11 @@ def train(
         output.check()
     elif resume:
         raise ValueError("To resume a run, pass its output_dir.")
-    corpus = corpus_of(dialogues, items, graph, roles)
+    corpus = corpus_of(dialogues, items, graph, roles, interactions=interactions, columns=columns, events=events)
     accelerator = start_accelerator(min(torch.get_num_threads(), allowed_threads()), device)
     recommend = run_training(corpus, chosen, output, accelerator, seed, cache_dir, old)
     if accelerator.is_main_process:
-        show(format_results(recommend.run["results"]))
+        show(format_run(recommend.run))
     return recommend
 
 

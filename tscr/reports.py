@@ -43,6 +43,13 @@ def quieten_loading() -> None:
     set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
 
 
+def format_run(run: dict[str, Any]) -> str:
+    """What there is to say of a finished run's accuracy."""
+    if run.get("sources") == ["catalogue"]:
+        return "A catalogue alone has nothing to measure accuracy on. `tscr evaluate --requests` measures it on yours."
+    return format_results(run["results"])
+
+
 def format_results(results: Sequence[dict[str, Any]], with_bands: bool = False) -> str:
     """A table and a verdict for each of `evaluation.results`, then the corpus's note."""
 

@@ -8,6 +8,7 @@ from datasets_scripts.corpus import Turn
 from datasets_scripts.privacy import LEAST_FOR_WORDS
 from modeling_tscr.catalogue_names import Rarity
 from modeling_tscr.parsing_linker import Linker, is_quoted
+from modeling_tscr.parsing_messages import Message
 from modeling_tscr.parsing_title_odds import SURE, shape_odds
 from modeling_tscr.parsing_words import UNSPACED, Passage, phrase_of
 
@@ -94,5 +95,5 @@ def _titles(text: str, linker: Linker) -> Iterator[_Title]:
 
 def _numbered(dialogues: list[list[Turn]]) -> Iterator[tuple[int, list[Turn]]]:
     """Each dialogue with a number that its copies share."""
-    numbers: dict[tuple[str, ...], int] = {}
-    return ((numbers.setdefault(tuple(x.message.content for x in turns), len(numbers)), turns) for turns in dialogues)
+    numbers: dict[tuple[Message, ...], int] = {}
+    return ((numbers.setdefault(tuple(x.message for x in turns), len(numbers)), turns) for turns in dialogues)

@@ -18,6 +18,7 @@ def starting_lexicon(catalogue: Catalogue) -> Lexicon:
         synonyms=_synonyms(english, catalogue),
         odds=_neighbour_odds(english["neighbours"]),
         cues=_read("cues.toml"),
+        requests=_read("requests.toml"),
     )
 
 

@@ -22,6 +22,10 @@ class ReadTurn(NamedTuple):
     reading: Reading
     items: list[int]
 
+    @property
+    def is_answer(self) -> bool:
+        return self.role == "assistant" or self.reading.is_step
+
 
 class Sample(NamedTuple):
     """A stretch of a dialogue. Each target is the number of a query in it, an item, and a weight."""
@@ -55,18 +59,17 @@ def chat_samples(
 
     Args:
         user_weight: The weight of an item that the user names, beside 1 for the assistant's.
-        later_weight: Shared out among the new items of later messages, which are good answers too.
+        later_weight: Shared out among the new items of later messages, which are good answers too. A history
+            has targets enough without them.
     """
     tokens = tokenizer.tokens((turn.role for turn in turns), (turn.reading for turn in turns))
     starts = [place for place, token in enumerate(tokens) if place == 0 or token.message != tokens[place - 1].message]
     first_named: dict[int, int] = {}
     for index, turn in enumerate(turns):
         first_named |= {item: index for item in turn.items if item not in first_named}
-    asked = [
-        index for index, turn in enumerate(turns) if index and turn.items and (user_weight or turn.role == "assistant")
-    ]
+    asked = [index for index, turn in enumerate(turns) if index and turn.items and (user_weight or turn.is_answer)]
 
-    limit = tokenizer.model_max_length
+    limit, later_weight = tokenizer.model_max_length, later_weight * (not all(turn.reading.is_step for turn in turns))
     while asked:
         # The first query gets at least half of the window as context, and the others follow while they fit.
         begin = max(0, starts[asked[0]] - limit // 2) if starts[asked[-1]] + len(asked) > limit else 0
@@ -74,9 +77,9 @@ def chat_samples(
         taken, asked = asked[:count], asked[count:]
         targets = []
         for query, index in enumerate(taken):
-            weight = 1.0 if turns[index].role == "assistant" else user_weight
+            weight = 1.0 if turns[index].is_answer else user_weight
             later = [item for item, first in first_named.items() if index < first <= index + limit and later_weight]
             targets += [(query, item, weight) for item in turns[index].items]
             targets += [(query, item, weight * later_weight / len(later)) for item in later]
-        queries = [tokenizer.query(index, turns[index].role) for index in taken]
+        queries = [tokenizer.query(index, "assistant" if turns[index].is_answer else "user") for index in taken]
         yield Sample(tokens[begin : starts[taken[-1]]] + queries, targets)

@@ -32,7 +32,7 @@ class DialogueCollator:
             chat = read_chat(row["messages"])
             turns = [Turn(message, given.get("labels")) for message, given in zip(chat, row["messages"], strict=True)]
             for index, items in enumerate(labelled_items(turns, self.tokenizer)):
-                examples += [(chat[:index], item) for item in items if index and chat[index].role == "assistant"]
+                examples += [(chat[:index], item) for item in items if index and turns[index].is_answer]
         contexts, labels = zip(*examples or [(chat, IGNORED)], strict=True)
         _, encoded = self.tokenizer.encode_chats(contexts, self.tokenizer.model_max_length)
         labelled = [{**each, "labels": label} for each, label in zip(encoded, labels, strict=True)]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from datasets import Dataset, Features, List, Value
 
-from datasets_scripts.corpus import FEATURES, Turn, all_messages, iter_dialogues, read_turns
+from datasets_scripts.corpus import Turn, all_messages, as_split, iter_dialogues, read_turns
 from modeling_tscr import TSCRTokenizer
 from modeling_tscr.parsing_messages import Message
 from modeling_tscr.parsing_state import ParsedMention
@@ -79,8 +79,9 @@ def with_labels(split: Dataset, labels: list[list[str]]) -> Dataset:
     columns["labels"] = pa.array(labels, columns["labels"].type)
     offsets = np.concatenate([[0], np.cumsum(messages.value_lengths())])
     labelled = pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns.values(), names=columns))
-    table = pa.table({"id": split["id"][:], "messages": labelled}, FEATURES.arrow_schema)
-    return Dataset(table, fingerprint=uuid.uuid4().hex)
+    table = split.with_format("arrow")[:]
+    place = table.column_names.index("messages")
+    return as_split(table.set_column(place, table.field(place), labelled))
 
 
 def map_to_sequences(dataset: Dataset, function: Callable[[Batch], Batch], description: str) -> Dataset:

@@ -13,11 +13,12 @@ from modeling_tscr.catalogue_graph import Triple
 from modeling_tscr.parsing_linker import BOOK_QUOTES
 from modeling_tscr.parsing_words import UNSPACED
 
+from .choices import Pairs
 from .dbpedia import page_title, resource_name
 from .download import git_blob_sha1
 from .files import DataError, read_records, read_text
 from .numbered_graph import graph_ends, numbered_edges, read_item_numbers, read_numbering, read_relation_names
-from .own_dialogues import Roles, read_roles
+from .own_dialogues import read_roles
 from .redial_graph import RELATIONS, SUBGRAPH_BLOB
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def is_crslab(folder: Path) -> bool:
     return (folder / _SPLITS["train"]).is_file()
 
 
-def read_crslab(folder: Path, roles: Roles = None, unknown: Counter[str] | None = None) -> Corpus:
+def read_crslab(folder: Path, roles: Pairs = None, unknown: Counter[str] | None = None) -> Corpus:
     """An item's id is its number in `entity2id.json`, and a message's list of films is the whole truth about them.
 
     Args:

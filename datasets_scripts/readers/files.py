@@ -1,25 +1,14 @@
-"""Tables and JSON as people save them, read with the line numbers that error messages need."""
+"""Text and JSON files, and the error that names a place in a file."""
 
-import csv
-import io
 import json
-import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from importlib.resources.abc import Traversable
-from itertools import islice
 from typing import Any, NamedTuple
-
-from modeling_tscr.catalogue_rows import column_name
-from modeling_tscr.parsing_messages import MAX_CHARACTERS
-
-logger = logging.getLogger(__name__)
 
 Origin = Traversable | str
 """A file, or the name of a table in memory."""
 
-_DELIMITERS = ",;\t"
-_LINES_ABOVE_HEADER = 20
 _ARRAY_TO_A_LINE = re.compile(r"\s*\[.*\][ \t]*\n\s*\[")
 
 
@@ -71,59 +60,6 @@ def read_records(file: Traversable, array_to_a_line: bool = False) -> Iterator[t
         yield line, record
         offset = decoder.raw_decode(text, start)[1]
         line += text.count("\n", start, offset)
-
-
-def read_table(
-    file: Traversable, required: Sequence[str], header_optional: bool = False
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows below the header, keyed by lower-case column name, with their lines.
-
-    The header is the first row that has every required column, split by comma, semicolon or tab.
-    With `header_optional`, a file that has none is read as just those columns, split by tabs.
-    """
-    lines = io.StringIO(read_text(file)).readlines()
-    found = _find_header(lines, required)
-    if found is None and not header_optional:
-        raise DataError(file, 1, f"no header row names the columns {', '.join(required)}. Add one, or rename yours.")
-    above, delimiter, header = found or (0, "\t", list(required))
-    if repeated := next((name for name in header if name and header.count(name) > 1), None):
-        raise DataError(file, above, f"two columns are called {repeated!r}. Rename one.")
-
-    if title := next((line.strip(_DELIMITERS + " \n") for line in lines[: max(0, above - 1)] if line.strip()), ""):
-        logger.info("%s: what stands above the header on line %d is skipped: %.60r", file, above, title)
-    # A data frame saves its row numbers in a first column with no name.
-    numbered = not header[0]
-
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CHARACTERS))
-    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = above + 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if numbered and cells and cells[0].isdecimal():
-                cells[0] = ""
-            if any(cell and (index >= len(header) or not header[index]) for index, cell in enumerate(cells)):
-                raise DataError(
-                    file, line, f"a value has no column. Name its column, or quote values that hold {delimiter!r}."
-                )
-            if any(cells) and list(map(column_name, cells)) != header:
-                padded = cells + [""] * len(header)
-                yield line, {name: cell for name, cell in zip(header, padded, strict=False) if name}
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(
-            file, line, f"the row is broken ({error}). Close its quotes, and double any quote inside a value."
-        ) from None
-
-
-def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]] | None:
-    for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-            header = list(map(column_name, cells))
-            if set(required) <= set(header):
-                return number, delimiter, header
-    return None
 
 
 def _parse_json(file: Traversable, text: str, first_line: int) -> Any:

@@ -1,50 +1,98 @@
 """Makes a catalogue and its graph from a table of items and an optional table of edges."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 from modeling_tscr.catalogue import Catalogue
-from modeling_tscr.catalogue_columns import Column
+from modeling_tscr.catalogue_cells import cell_text
+from modeling_tscr.catalogue_columns import Column, ColumnType
 from modeling_tscr.catalogue_graph import Triple
-from modeling_tscr.catalogue_rows import cell_text, column_name, read_items
+from modeling_tscr.catalogue_roles import PARENT, POPULARITY, RATING, STOCK
+from modeling_tscr.catalogue_rows import ItemRows, read_items
 from modeling_tscr.parsing_words import name_key
 
+from .choices import ITEM_USES, ColumnChoices
 from .files import DataError, Records
+from .item_table import NO_TITLE, itemised, title_columns
+from .shop_exports import as_products
+from .tables import Header, by_column, header_with
 
 logger = logging.getLogger(__name__)
 
-ITEM_COLUMNS = ("id", "title")
-EDGE_COLUMNS = ("head", "relation", "tail")
-_USES = {Column.FLAGS: "a yes gives the item that feature", Column.PROSE: "it joins the description"}
+_EDGE_COLUMNS = ("head", "relation", "tail")
+EDGE_HEADER = header_with(*_EDGE_COLUMNS)._replace(implied=_EDGE_COLUMNS)
+_USES = {
+    ColumnType.CATEGORY: "links in the graph",
+    ColumnType.YEAR: "links in the graph",
+    ColumnType.FLAG: "a yes gives the item that feature",
+    ColumnType.TEXT: "part of the description",
+    ColumnType.CODE: "matched exactly",
+}
 
 
-def read_catalogue(table: Records, edges: Records | None = None) -> Catalogue:
-    items, triples, columns = read_items(_by_column(table, ITEM_COLUMNS), partial(DataError, table.source))
-    if not items:
-        raise DataError(table.source, None, "there are no items. Add a row for each below the header.")
-    for column, kind in columns.items():
-        if kind != Column.ATTRIBUTES:
-            use = _USES.get(kind, "it is not used")
-            logger.info("%s: the column %r holds %s, so %s.", table.source, column, kind.value, use)
-    if edges:
-        triples += _read_edges(edges, {item.id: node for node, item in enumerate(items)})
-    return Catalogue.from_triples(items, _merge_spellings(triples), columns)
+class ReadCatalogue(NamedTuple):
+    """A catalogue, the item behind each id or SKU of a variant, and how each column was read."""
+
+    catalogue: Catalogue
+    other_ids: dict[str, str]
+    notes: dict[str, str]
 
 
-def _by_column(table: Records, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, row in table.rows:
-        if isinstance(row, list | tuple) and len(row) == len(columns):
-            row = dict(zip(columns, row, strict=True))
-        if not isinstance(row, Mapping):
-            raise DataError(table.source, line, f"a row is a dict with {', '.join(columns)}, not {row!r:.40}.")
-        yield line, {column_name(str(column)): cell for column, cell in row.items()}
+def item_header(choices: ColumnChoices) -> Header:
+    return Header(lambda names: bool(title_columns(choices.new_names(ITEM_USES, names).values())), "a title", NO_TITLE)
+
+
+def read_catalogue(table: Records, edges: Records | None, choices: ColumnChoices) -> ReadCatalogue:
+    source, rows = table.source, list(by_column(table, ("id", "title")))
+    if not rows:
+        raise DataError(source, None, "there are no items. Add a row for each below the header.")
+    written = list(dict.fromkeys(column for _, row in rows for column in row))
+    choices.chosen(["ignore"], written)
+    rows, other_ids, format_ = as_products(source, rows, written)
+    columns = list(dict.fromkeys(column for _, row in rows for column in row))
+    names = choices.new_names(ITEM_USES, columns)
+    rows = [(line, {names[column]: cell for column, cell in row.items() if column in names}) for line, row in rows]
+    rows, notes = itemised(source, rows, list(names.values()))
+    given = {names[column]: kind for column, kind in choices.types(names).items()}
+    read = read_items(rows, partial(DataError, source), given=given)
+
+    notes |= {name: _note(name, column, read) for name, column in read.columns.items() if name not in notes}
+    notes |= {"aliases": "other titles"} if "aliases" in names.values() else {}
+    notes = {column: notes.pop(names[column], "empty") if column in names else "ignored" for column in columns} | notes
+    for name in read.unread:
+        logger.info("%s: the column %r holds %s.", source, name, _note(name, read.columns[name], read))
+    if format_:
+        notes = {"(format)": f"a {format_} export, read as a row for each product with the columns below"} | notes
+    triples = read.triples + (list(_read_edges(edges, {x.id: n for n, x in enumerate(read.items)})) if edges else [])
+    catalogue = Catalogue.from_triples(read.items, _merge_spellings(triples), read.columns)
+    if not catalogue.in_stock.any():
+        raise DataError(source, None, "no item is in stock. If a column says so wrongly, pass --columns ignore=NAME.")
+    if missing := len(catalogue) - catalogue.in_stock.sum():
+        logger.info("%s: %d items are out of stock or hidden, and will not be offered.", source, missing)
+    return ReadCatalogue(catalogue, other_ids, notes)
+
+
+def _note(name: str, column: Column, read: ItemRows) -> str:
+    is_number, use = column.type == ColumnType.NUMBER, _USES.get(column.type, "shown in the results")
+    if STOCK.fullmatch(name) or PARENT.fullmatch(name):
+        use = "whether the item is offered" if STOCK.fullmatch(name) else "joins variants"
+    elif is_number and (POPULARITY.fullmatch(name) or RATING.fullmatch(name)):
+        use = "a higher one ranks the item higher"
+    note = column.type.value + f" in {column.unit}" * bool(column.unit)
+    note += " with a decimal comma" * (column.decimal_mark == ",") + f", split at {column.separators!r}" * bool(
+        column.separators
+    )
+    if unread := read.unread.get(name):
+        line, text = unread[0]
+        use += f"; {len(unread):,} cells are something else and count as empty, such as {text!r:.40} in line {line}"
+    return f"{note} ({use})"
 
 
 def _read_edges(edges: Records, item_nodes: dict[str, int]) -> Iterator[Triple]:
-    for line, row in _by_column(edges, EDGE_COLUMNS):
-        head, relation, tail = (" ".join(cell_text(row.get(column)).split()) for column in EDGE_COLUMNS)
+    for line, row in by_column(edges, _EDGE_COLUMNS):
+        head, relation, tail = (" ".join(cell_text(row.get(column)).split()) for column in _EDGE_COLUMNS)
         if not (head and relation and tail):
             raise DataError(edges.source, line, "an edge needs a head, a relation and a tail. Fill in all three.")
         yield item_nodes.get(head, head), relation, item_nodes.get(tail, tail)

@@ -7,31 +7,32 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeGuard
 
 from datasets_scripts.corpus import Dialogue
-from modeling_tscr.catalogue import Catalogue
-from modeling_tscr.catalogue_rows import cell_text, cell_values, column_name
+from modeling_tscr.catalogue_cells import cell_text, cell_values
+from modeling_tscr.catalogue_rows import column_name
 from modeling_tscr.parsing_messages import IGNORED_ROLES, MAX_CHARACTERS, ROLES, read_content
 
+from .choices import MESSAGE_USES, ColumnChoices, Pairs, read_pairs
 from .chronology import Row, oldest_first
 from .files import DataError, Origin, Records
+from .item_ids import ItemIds
+from .tables import Header, header_with
 
 logger = logging.getLogger(__name__)
 
-MESSAGE_COLUMNS = ("dialogue_id", "role", "content")
-Roles = str | Mapping[str, str] | None
-"""Your names for the speakers, as `"customer=user,agent=assistant"` or as a dict."""
-
 _ROLES = {"user": "user", "seeker": "user", "assistant": "assistant", "recommender": "assistant"}
 _ROLES |= dict.fromkeys(IGNORED_ROLES, "system")
-_WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 
 
-def read_roles(roles: Roles) -> dict[str, str]:
+def message_header(choices: ColumnChoices) -> Header:
+    fits, wanted, *_ = header_with("dialogue_id", "role", "content")
+    remedy = "Add one, or name yours, as in --columns dialogue_id=Chat,role=From,content=Text."
+    return Header(lambda names: fits([*choices.new_names(MESSAGE_USES, names).values()]), wanted, remedy)
+
+
+def read_roles(roles: Pairs) -> dict[str, str]:
     """Every role name that a log may use, in lower case, with what it means."""
-    pairs = (
-        [pair.rpartition("=")[::2] for pair in roles.split(",")] if isinstance(roles, str) else (roles or {}).items()
-    )
     given: dict[str, str] = {}
-    for name, role in ((cell_text(name).casefold(), cell_text(role).casefold()) for name, role in pairs):
+    for name, role in read_pairs(roles):
         if (name or role) and not (name and role in (*ROLES, "system") and given.setdefault(name, role) == role):
             raise ValueError(
                 f"The roles {roles!r:.100} are not understood. Give each of your names one of user, assistant or "
@@ -47,18 +48,17 @@ class LogReader:
         unknown: Where given, a listed id that the catalogue lacks is counted here and left out, instead of refused.
     """
 
-    def __init__(self, catalogue: Catalogue, roles: Roles = None, unknown: Counter[str] | None = None) -> None:
-        self._roles, self._unknown = read_roles(roles), unknown
-        self._ids = {item.id for item in catalogue}
-        self._by_number: dict[str, list[str]] = defaultdict(list)
-        for item in catalogue:
-            self._by_number[item.id.lstrip("0") or "0"].append(item.id)
+    def __init__(self, ids: ItemIds, choices: ColumnChoices, roles: Pairs, unknown: Counter[str] | None) -> None:
+        self._ids, self._choices, self._roles, self._unknown = ids, choices, read_roles(roles), unknown
 
     def read(self, log: Records) -> list[Dialogue]:
         """A log's dialogues, oldest first. Its first record says which of the two layouts it has."""
         rows = [Row(line, _fields(record)) for line, record in log.rows]
+        names = self._choices.new_names(MESSAGE_USES, dict.fromkeys(name for row in rows for name in row.fields))
+        rows = [Row(line, {names[x]: cell for x, cell in fields.items() if x in names}) for line, fields in rows]
         by_message = bool(rows) and "dialogue_id" in rows[0].fields and "messages" not in rows[0].fields
-        groups = list(_group_messages(log.source, rows) if by_message else _open_dialogues(log.source, rows))
+        ordered = oldest_first(log.source, rows, self._choices, "dialogue_id" if by_message else None)
+        groups = list((_group_messages if by_message else _open_dialogues)(log.source, ordered))
         dialogues = [self._dialogue(log.source, line, id_, messages) for line, id_, messages in groups]
         if skipped := sum(len(group[2]) for group in groups) - sum(len(each["messages"]) for each in dialogues):
             logger.info("%s: %s system and tool messages are skipped.", log.source, f"{skipped:,}")
@@ -92,14 +92,10 @@ class LogReader:
         return {"role": role, "content": text.encode(errors="replace").decode(), "items": ids, "labels": ids}
 
     def _item(self, source: Origin, line: int, given: Any) -> str | None:
+        if found := self._ids.find(given):
+            return found
         id_ = cell_text(given)
-        if id_ in self._ids:
-            return id_
-        # A number cannot keep the zeros of 007, and a column with gaps is saved as 7.0.
-        number = _WHOLE_FLOAT.fullmatch(id_)
-        alike = self._by_number.get((number[1] if number else id_).lstrip("0") or "0", []) if id_ else []
-        if len(alike) == 1 and (number or not isinstance(given, str)):
-            return alike[0]
+        alike = self._ids.alike(id_)
         if self._unknown is None:
             remedy = (
                 f"Write {alike[0]!r} if that is meant, and save ids as text." if alike else "Add it, or correct the id."
@@ -109,9 +105,9 @@ class LogReader:
         return None
 
 
-def _open_dialogues(source: Origin, rows: list[Row]) -> Iterator[tuple[int, str, list[Row]]]:
+def _open_dialogues(source: Origin, rows: Sequence[Row]) -> Iterator[tuple[int, str, list[Row]]]:
     earlier: dict[str, Row] = {}
-    for number, row in enumerate(oldest_first(source, rows), start=1):
+    for number, row in enumerate(rows, start=1):
         line, fields = row
         if not _is_list(fields.get("messages")):
             raise DataError(source, line, 'a dialogue is an object with a list of "messages". Add one.')
@@ -125,9 +121,9 @@ def _open_dialogues(source: Origin, rows: list[Row]) -> Iterator[tuple[int, str,
         yield line, id_ or str(number), [Row(line, _fields(message)) for message in fields["messages"]]
 
 
-def _group_messages(source: Origin, rows: list[Row]) -> Iterator[tuple[int, str, list[Row]]]:
+def _group_messages(source: Origin, rows: Sequence[Row]) -> Iterator[tuple[int, str, list[Row]]]:
     dialogues: dict[str, list[Row]] = defaultdict(list)
-    for row in oldest_first(source, rows):
+    for row in rows:
         if not (id_ := cell_text(row.fields.get("dialogue_id"))):
             raise DataError(source, row.line, "the message has no dialogue_id. Fill it in on every row.")
         dialogues[id_].append(row)
@@ -141,15 +137,15 @@ def _text_of(content: Any) -> str:
     return read_content(list(content)) if _is_list(content) else cell_text(content)
 
 
-def _listed_in_cell(cell: Any, ids: set[str]) -> list[Any] | None:
+def _listed_in_cell(cell: Any, ids: ItemIds) -> list[Any] | None:
     """The ids in one cell: a number, a text with separators between them, or a list as a data frame saves it."""
     # An empty cell cannot say "no items" as an empty list does, so the text is linked as usual.
-    if not cell_values(cell):
+    if not cell_text(cell).strip("| "):
         return None
     if not isinstance(cell, str) or cell in ids:
         return [cell]
     parts = cell_values(cell)
-    return parts if ids.issuperset(parts) else cell_values(re.split(r"""[|,;'"\[\]]""", cell))
+    return parts if ids.keys() >= set(parts) else cell_values(re.split(r"""[|,;'"\[\]]""", cell))
 
 
 def _is_list(value: Any) -> TypeGuard[Iterable[Any]]:

@@ -7,11 +7,12 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from datasets_scripts.corpus import Corpus, Dialogue, hold_out_newest, make_splits
-from modeling_tscr.catalogue import Catalogue, Item
+from modeling_tscr.catalogue import Item
 
 from .download import Source, require
-from .files import DataError, read_json, read_records, read_table
-from .redial_graph import SUBGRAPH_BLOB, read_graph
+from .files import DataError, read_records
+from .redial_graph import SUBGRAPH_BLOB, read_catalogue
+from .tables import header_with, read_table
 
 _OFFICIAL = "https://raw.githubusercontent.com/ReDialData/website"
 _VRICR = "https://raw.githubusercontent.com/zxd-octopus/VRICR/c7f7cc5dcda884c463140d5c1a928f332b563620/data/Redial_c2"
@@ -43,18 +44,15 @@ def read_redial(folder: Path) -> Corpus:
     train_file, test_file = (_dialogue_file(folder, f"{split}_data.jsonl") for split in ("train", "test"))
     require(SOURCES[1:], folder)
 
-    metadata = read_json(folder / "id2info.json")
     # The catalogue's nbMentions column counts test mentions too, so it is never read.
-    items = tuple(
-        Item(row["movieid"], " ".join(row["moviename"].split()), (), metadata.get(row["movieid"], {}).get("plot", ""))
-        for _, row in read_table(folder / "movies_with_mentions.csv", ("movieid", "moviename"))
-    )
+    table = read_table(folder / "movies_with_mentions.csv", header_with("movieid", "moviename"))
+    items = [Item(row["movieid"], " ".join(row["moviename"].split())) for _, row in table.rows]
     ids = {item.id for item in items}
     older = list(_read_dialogues(train_file, ids))
     train, validation = hold_out_newest(older)
     splits = make_splits({"train": train, "validation": validation, "test": list(_read_dialogues(test_file, ids))})
     note = "Trained on a rebuilt copy of the training split." if any(row["rebuilt"] for row in older) else ""
-    return Corpus("redial", splits, Catalogue(items, read_graph(folder, items, metadata)), note, credits=_CREDITS)
+    return Corpus("redial", splits, read_catalogue(folder, items), note, credits=_CREDITS)
 
 
 def _dialogue_file(folder: Path, name: str) -> Traversable:

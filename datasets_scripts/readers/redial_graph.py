@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from modeling_tscr.catalogue import Item
-from modeling_tscr.catalogue_graph import Graph, Triple
+from modeling_tscr.catalogue import Catalogue, Item
+from modeling_tscr.catalogue_graph import Triple
 from modeling_tscr.parsing_words import phrase_of, split_qualifier
 
-from .files import DataError
+from .files import DataError, read_json
 from .numbered_graph import graph_ends, numbered_edges, read_item_numbers, read_numbering
+from .redial_records import without_contradictions
 
 SUBGRAPH_BLOB = "307d5f987fab1bbc9d3d3c07ffd117e2241336da"
 # The subgraph only numbers its relations. These names are inferred from the edges it shares with UniCRS's graph.
@@ -30,9 +32,12 @@ RELATIONS = {
 _CREDITS = {"star": "starring", "director": "director", "writer": "writer"}
 
 
-def read_graph(folder: Path, items: Sequence[Item], metadata: Mapping[str, Any]) -> Graph:
+def read_catalogue(folder: Path, items: Sequence[Item]) -> Catalogue:
+    """The films with their plots, and the graph."""
     dbpedia = list(_read_dbpedia(folder, items))
-    return Graph.from_triples(len(items), [*dbpedia, *_metadata_triples(items, metadata, dbpedia)])
+    metadata, dbpedia = without_contradictions(items, read_json(folder / "id2info.json"), dbpedia)
+    items = [replace(item, description=metadata.get(item.id, {}).get("plot", "")) for item in items]
+    return Catalogue.from_triples(items, [*dbpedia, *_metadata_triples(items, metadata, dbpedia)])
 
 
 def _read_dbpedia(folder: Path, items: Sequence[Item]) -> Iterator[Triple]:

@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from datasets_scripts.corpus import Corpus
-from datasets_scripts.readers.files import Records, read_table
-from datasets_scripts.readers.own_catalogue import ITEM_COLUMNS, read_catalogue
 from datasets_scripts.readers.own_data import read_own_data
 
 from .dialogues import generate_dialogues
@@ -27,9 +25,9 @@ def write_sample(folder: str | Path, dialogues: int = 3000, seed: int = 0) -> Pa
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "items.csv").open("xb") as items, (_FOLDER / "items.csv").open("rb") as source:
         shutil.copyfileobj(source, items)
-    table = Records(_FOLDER / "items.csv", read_table(_FOLDER / "items.csv", ITEM_COLUMNS))
+    catalogue = read_own_data(_FOLDER / "items.csv").catalogue
     with (folder / "dialogues.jsonl").open("x", encoding="utf-8") as file:
-        for dialogue in generate_dialogues(read_catalogue(table), dialogues, seed):
+        for dialogue in generate_dialogues(catalogue, dialogues, seed):
             print(json.dumps(dialogue, ensure_ascii=False), file=file)
     return folder
 

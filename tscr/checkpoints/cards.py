@@ -45,7 +45,7 @@ def write_card(tokenizer: TSCRTokenizer, run: dict[str, Any], checkpoint: str) -
     credits = run.get("credits") or [f"{run.get('dataset', 'The data')}: the publisher's own, with no licence stated"]
     if start := run.get("init_from"):
         credits = [*credits, f"Starting checkpoint: {start['checkpoint']}, with its data's licences", *start["credits"]]
-    if encoder := settings.get("sentence_encoder"):
+    if encoder := run.get("sentence_encoder", settings.get("sentence_encoder")):
         credits = [*credits, f"Sentence encoder: {encoder}, under its own licence"]
     favourite = max(tokenizer.catalogue, key=lambda item: popularity.get(item.id, 0))
     card = ModelCard.from_template(

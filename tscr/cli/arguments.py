@@ -24,6 +24,7 @@ _EXTRAS = dict.fromkeys(
     ("accelerate", "datasets", "joblib", "matplotlib", "pooch", "psutil", "pyarrow", "scipy", "torch_geometric"),
     "train",
 )
+_EXTRAS |= dict.fromkeys(("pandas", "python_calamine"), "train")
 _EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
 
 
@@ -60,6 +61,8 @@ def _parser() -> argparse.ArgumentParser:
     data.add_argument("--dataset", help="sample (the default), redial, tg-redial or inspired; none for your own data")
     data.add_argument("--data_dir", type=Path, help="your own data, a CRSLab folder, or local files of --dataset")
     data.add_argument("--roles", help="your names for the speakers, as in customer=user,agent=assistant,bot=system")
+    data.add_argument("--columns", help="what your columns hold, as in title=Series_Title,description=Overview")
+    data.add_argument("--events", help="what your events mean, as in kept=like,sent back=dislike,seen=ignore")
     data.add_argument("--cache_dir", type=Path, help="for downloads and vectors (default: the Hugging Face cache)")
     device = argparse.ArgumentParser(add_help=False)
     device.add_argument("--device", help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)")

@@ -16,6 +16,7 @@ from tscr.reports import (
     format_mentions,
     format_recommendations,
     format_results,
+    format_run,
     format_summary,
     printable,
     quieten_loading,
@@ -64,7 +65,7 @@ def run_train(args: argparse.Namespace) -> str:
     accelerator.end_training()
     if not accelerator.is_main_process:
         return ""
-    show(f"{corpus.note if corpus.synthetic else format_results(run['results'])}\nCheckpoint: {output_dir}")
+    show(f"{corpus.note if corpus.synthetic else format_run(run)}\nCheckpoint: {output_dir}")
     return f"Published: {publish(output_dir, args.hub_model_id, args.private)}" if pushes else ""
 
 
@@ -143,7 +144,7 @@ def run_publish(args: argparse.Namespace) -> str:
 def _corpus(args: argparse.Namespace, unknown: Counter[str] | None = None) -> Any:
     from datasets_scripts import load_corpus
 
-    return load_corpus(args.dataset, args.data_dir, args.cache_dir, args.roles, unknown)
+    return load_corpus(args.dataset, args.data_dir, args.cache_dir, args.roles, unknown, args.columns, args.events)
 
 
 def _load(checkpoint: str, device: str | None) -> Any:

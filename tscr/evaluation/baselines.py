@@ -30,7 +30,7 @@ class Baselines:
     def __init__(self, splits: Iterable[Dataset], tokenizer: TSCRTokenizer) -> None:
         graph = tokenizer.catalogue.graph
         mentions = [
-            (row, item, turn.message.role == "assistant")
+            (row, item, turn.is_answer)
             for row, turns in enumerate(turns for split in splits for turns in iter_dialogues(split))
             for turn, items in zip(turns, labelled_items(turns, tokenizer), strict=True)
             for item in items

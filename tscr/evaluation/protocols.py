@@ -70,7 +70,7 @@ def _dialogue_cases(row: int, turns: list[Turn], tokenizer: TSCRTokenizer) -> It
             liked = tuple(node for node in disliked if not disliked[node])
             case = Case(Place(row, len(context)), context, items, mentioned, liked)
             yield "both-speakers", case
-            if message.role == "assistant":
+            if turns[len(context)].is_answer:
                 yield "standard", case
                 if new := tuple(item for item in items if item not in mentioned):
                     yield "new", replace(case, targets=new, excluded=mentioned)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import split_hash
+from datasets_scripts.corpus import is_among
 from datasets_scripts.overlap import without_copies
 from modeling_tscr import RecommendationPipeline, TSCRTokenizer
 
@@ -25,7 +25,7 @@ _BANDS = (0, 1, _RARE_MENTIONS + 1, 21, 101)
 
 def split_cases(corpus: Corpus, split: str, protocol: str, tokenizer: TSCRTokenizer) -> list[Case]:
     if split not in corpus.dialogues:
-        raise ValueError(f"{corpus.name} has no {split} split. Add {split}.jsonl to its folder.")
+        raise ValueError(f"{corpus.name} has no {split} split. Add {split}.jsonl to its folder, or pass --requests.")
     if not (cases := build_cases(corpus.dialogues[split], tokenizer, protocol)):
         raise ValueError(f"The {split} split of {corpus.name} has no targets under the {protocol} protocol.")
     return cases
@@ -50,7 +50,7 @@ def evaluate_systems(
 def check_fit(recommend: RecommendationPipeline, corpus: Corpus, split: str) -> None:
     """Refuse a checkpoint that has seen the split, or that is about other items."""
     name = recommend.model.config.name_or_path or "This checkpoint"
-    if split in corpus.dialogues and split_hash(corpus.dialogues[split]) in (recommend.model.config.trained_on or ()):
+    if split in corpus.dialogues and is_among(corpus.dialogues[split], recommend.model.config.trained_on):
         raise ValueError(
             f"{name} was trained on the {split} split, so a score there would mean nothing. "
             "Its run.json has the validation figures from before the refit."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tscr.training.context import RunContext
 
-    from .task import Task
+    from .task import Finished, Task
 
 
 def setting(about: str, least: float = 0, most: float = math.inf, default: Any = MISSING) -> Any:
@@ -57,6 +57,12 @@ class Recipe:
     def task(self, context: RunContext) -> Task[Any]:
         """Prepare the training of this recipe's model. A subclass imports torch only here, so `--help` is quick."""
         raise NotImplementedError
+
+    def of_catalogue(self, context: RunContext) -> Finished:
+        """The model of a corpus that has neither chats nor interactions."""
+        raise ValueError(
+            "This recipe learns only from chats or interactions. For a catalogue alone, leave out --recipe."
+        )
 
     def check(self) -> None:
         """Refuse, before any work, a run from scratch that this machine cannot do."""

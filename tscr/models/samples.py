@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 
 from datasets_scripts import entity_sequences
@@ -15,7 +14,6 @@ from datasets_scripts.processors.sequences import Batch
 from modeling_tscr import TSCRTokenizer
 from modeling_tscr.tokenization_padding import pad_rows
 from tscr.evaluation.protocols import Case
-from tscr.sparse import ones_at
 from tscr.training.context import RunContext
 from tscr.training.storage import Arrays
 
@@ -85,12 +83,6 @@ def target_counts(parts: Sequence[Batch], num_items: int) -> np.ndarray:
         for column in ("input_ids", "is_target")
     )
     return np.bincount(nodes[is_target == 1], minlength=num_items)
-
-
-def tokens_by_dialogue(parts: Sequence[Batch], num_tokens: int) -> sparse.csr_array:
-    """`(dialogues, tokens)` ones where a sequence has the token."""
-    rows = [row for part in parts for row in part["input_ids"]]
-    return ones_at(((n, token) for n, row in enumerate(rows) for token in row), (len(rows), num_tokens))
 
 
 def context_batches(cases: Sequence[Case], tokenizer: TSCRTokenizer) -> Iterator[Arrays]:

@@ -3,18 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import nn
 
+from datasets_scripts.corpus import has_labels, people
 from datasets_scripts.privacy import rarely_used
 from datasets_scripts.processors.sequences import Batch
+from tscr.sparse import ones_at
 from tscr.training.context import RunContext
 from tscr.training.storage import Arrays
 
-from .samples import NextItemSamples, Samples, context_batches, spoken_sequences, tensors, tokens_by_dialogue
+from .samples import NextItemSamples, Samples, context_batches, spoken_sequences, tensors
+
+
+class Finished(NamedTuple):
+    """A model as it is saved, its tokenizer, and what the record of the run says of how it was made."""
+
+    model: Any
+    tokenizer: Any
+    record: dict[str, Any]
 
 
 class Task[Model: nn.Module](ABC):
@@ -24,13 +35,13 @@ class Task[Model: nn.Module](ABC):
 
     Attributes:
         recipe: The run's recipe, in which the task has settled whatever was left to the corpus.
-        link_prediction: The figures of any pre-training on the graph, for the record of the run.
+        record: What the record of the run is to say beside the usual, such as the figures of any pre-training.
     """
 
     def __init__(self, context: RunContext, recipe: Any) -> None:
         self.context, self.recipe, self.tokenizer = context, recipe, context.tokenizer
         self.tokenizer.model_max_length = recipe.max_length
-        self.link_prediction: dict[str, float] = {}
+        self.record: dict[str, Any] = {"link_prediction": {}}
 
     @property
     def sizes(self) -> dict[str, Any]:
@@ -62,10 +73,20 @@ class Task[Model: nn.Module](ABC):
         """For the privacy rule, the rows of each named weight that too few dialogues use to be trained."""
         embeddings = model.get_input_embeddings().weight  # type: ignore[operator]
         name = next(name for name, weight in model.named_parameters() if weight is embeddings)
-        return {name: self.rare_tokens([self.sequences[name] for name in splits])}
+        return {name: self.rare_tokens(self.sequences, splits)}
 
-    def rare_tokens(self, parts: Sequence[Batch]) -> np.ndarray:
-        return np.setdiff1d(rarely_used(tokens_by_dialogue(parts, len(self.tokenizer))), self.tokenizer.mask_token_id)
+    def rare_tokens(self, sequences: dict[str, Batch], splits: Sequence[str]) -> np.ndarray:
+        return np.setdiff1d(rarely_used(self.tokens_by_person(sequences, splits)), self.tokenizer.mask_token_id)
+
+    def tokens_by_person(self, sequences: dict[str, Batch], splits: Sequence[str]) -> sparse.csr_array:
+        """`(people, tokens)` ones where a chat, or any history of a customer, has the token."""
+        parts = [self.context.corpus.dialogues[name] for name in splits]
+        has_sequence = np.concatenate(list(map(has_labels, parts)))
+        rows = zip(
+            people(parts)[has_sequence], (x for name in splits for x in sequences[name]["input_ids"]), strict=True
+        )
+        cells = [(person, token) for person, row in rows for token in row]
+        return ones_at(cells, (max(cells, default=[0])[0] + 1, len(self.tokenizer)))
 
     def validation_scores(self, model: Model) -> Iterator[np.ndarray]:
         """Each validation case's `(items,)` scores."""

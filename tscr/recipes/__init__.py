@@ -34,8 +34,8 @@ def load_recipe(name: str = DEFAULT_RECIPE, **overrides: Any) -> Recipe:
 def recipe_from(config: Any, run: Mapping[str, Any], name: str | None, settings: Mapping[str, Any]) -> Recipe:
     """The named recipe, or else the one that fits a checkpoint's config and run, with that checkpoint's sizes."""
     fitting, sizes = MODELS[config.model_type].continuing(config)
-    recipe, has_encoder = load_recipe(name or fitting, **settings), bool(getattr(config, "sentence_encoder", None))
-    if type(recipe) is not MODELS[config.model_type] or has_encoder > bool(getattr(recipe, "sentence_encoder", "")):
+    recipe, has_encoder = load_recipe(name or fitting, **settings), bool(getattr(config, "text_size", 0))
+    if type(recipe) is not MODELS[config.model_type] or (has_encoder and not getattr(recipe, "reads_sentences", False)):
         raise ValueError(
             f"--init_from is a checkpoint of another kind of model. Use --recipe {fitting}, or leave it out."
         )

@@ -27,4 +27,6 @@ def reply(recommend: RecommendationPipeline, conversation: Conversation, text: s
     chat = [{"role": "user", "content": content} for content in said]
     found: list[Any] = recommend(chat, top_k=top_k, exclude=conversation.shown)
     mentions = [mention for mention in recommend.tokenizer.mentions(chat) if mention.message == len(said) - 1]
-    return Reply(Conversation(said, (*conversation.shown, *(item["id"] for item in found))), mentions, found)
+    names = recommend.tokenizer.reader.linker.names
+    shown = (names.catalogue[node].id for node in names.variants(names.catalogue.nodes_of(x["id"] for x in found)))
+    return Reply(Conversation(said, (*conversation.shown, *shown)), mentions, found)

@@ -75,6 +75,7 @@ class Recommendation(BaseModel):
     id: str
     title: str
     score: float
+    fields: dict[str, Any] = Field(description="The item's values in the catalogue's own columns")
     because: str | None = None
     path: list[Edge] | None = None
 

@@ -48,7 +48,7 @@ def prepare(
     if init_from:
         corpus, start = start_from(init_from, corpus)
     corpus, tokenizer, cache = linked(corpus, cache_dir, start.tokenizer.lexicon if start else None)
-    for split in ("train", "validation"):
+    for split in ("train", "validation") if corpus.dialogues else ():
         if not count_targets(corpus.dialogues[split], first_message=split == "train"):
             raise no_targets(corpus, split)
     return RunContext(corpus, tokenizer, accelerator, seed, cache, start)

@@ -10,7 +10,7 @@ from typing import Any
 from accelerate import Accelerator
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import split_hash
+from datasets_scripts.corpus import is_among, split_hash
 from datasets_scripts.limits import check_size
 from datasets_scripts.overlap import without_copies
 from modeling_tscr import TASK, RecommendationPipeline
@@ -23,6 +23,7 @@ from tscr.evaluation.ranks import rank_protocols
 from tscr.evaluation.results import model_scorer, results
 from tscr.models import MODELS
 from tscr.models.recipe import Recipe
+from tscr.models.task import Finished
 from tscr.training.context import RunContext
 
 from .cache import digest
@@ -50,7 +51,12 @@ def run_training(
         raise ValueError(f"The seed must be between 0 and 2**63 - 1, not {seed}.")
     check_size(corpus)
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in corpus.dialogues.items())
-    logger.info("%s: %s dialogues, %s items. %s", corpus.name, sizes, f"{len(corpus.catalogue):,}", corpus.note)
+    kind = "dialogues" if not corpus.has_histories else "chats and histories" if len(corpus.chats) else "histories"
+    logger.info(
+        "%s: %s%s items. %s", corpus.name, sizes and f"{sizes} {kind}, ", f"{len(corpus.catalogue):,}", corpus.note
+    )
+    if init_from and not corpus.dialogues:
+        raise ValueError("A catalogue alone trains no network, so there is nothing to start. Leave out --init_from.")
     hashes = {name: split_hash(split) for name, split in corpus.dialogues.items()}
     if len(set(hashes.values())) < len(hashes):
         raise ValueError(f"{corpus.name}: two splits hold the same dialogues. Give each its own, or delete one's file.")
@@ -70,7 +76,11 @@ def run_training(
             tokenizer, run = recommend.tokenizer, recommend.run
             if output:
                 save_checkpoint(recommend.model, tokenizer, run, output.folder)
-            if recipe.refit and "test" in hashes and hashes["test"] not in recommend.model.config.trained_on:
+            if (
+                recipe.refit
+                and "test" in hashes
+                and not is_among(corpus.dialogues["test"], recommend.model.config.trained_on)
+            ):
                 run["results"] += _test_results(recommend, context.corpus)
                 if output:
                     save_run(run, tokenizer, output.folder, output.folder)
@@ -86,36 +96,50 @@ def data_privacy(corpus: Corpus, init_from: RecommendationPipeline | None) -> st
 def _train(
     context: RunContext, recipe: Recipe, hashes: dict[str, str], privacy: str, progress: Progress
 ) -> RecommendationPipeline:
-    corpus, task = context.corpus, recipe.task(context)
+    corpus = context.corpus
     seen_before = list(context.start.model.config.trained_on or ()) if context.start else []
-    for name in sorted(name for name in hashes.keys() - {"train"} if hashes[name] in seen_before):
+    seen = {name for name, split in corpus.dialogues.items() if name != "train" and is_among(split, seen_before)}
+    for name in sorted(seen):
         logger.info("The starting checkpoint was trained on the %s split, so no figures are reported for it.", name)
+    finished = (
+        _learn(context, recipe, progress, "validation" not in seen)
+        if corpus.dialogues
+        else recipe.of_catalogue(context)
+    )
+    model, tokenizer, record = finished
 
-    model, history, epochs, validation = train_task(task, context, progress)
-    used = ["train", "validation"] if refits(recipe, corpus) or getattr(model.config, "blend", False) else ["train"]
-    for part in (model.config, task.tokenizer):
-        part.data_privacy, part.lexicon_label = privacy, digest(asdict(task.tokenizer.lexicon))[:16]
+    used = ["train"] if corpus.dialogues else []
+    used += ["validation"] if used and (refits(recipe, corpus) or getattr(model.config, "blend", False)) else []
+    for part in (model.config, tokenizer):
+        part.data_privacy, part.lexicon_label = privacy, digest(asdict(tokenizer.lexicon))[:16]
     model.config.trained_on = list(dict.fromkeys([*seen_before, *(hashes[name] for name in used)]))
-    recommend = RecommendationPipeline(model=model, tokenizer=task.tokenizer, device=model.device, task=TASK)
+    recommend = RecommendationPipeline(model=model, tokenizer=tokenizer, device=model.device, task=TASK)
     recommend.run = {
         "dataset": corpus.name,
         "note": corpus.note,
         "synthetic": corpus.synthetic,
         "credits": corpus.credits,
+        "sources": ["catalogue", *["interactions"] * corpus.has_histories, *["chats"] * bool(len(corpus.chats))],
         "init_from": context.start and context.start.record,
         "model": model.config.model_type,
-        "recipe": _settings(task.recipe),
+        "recipe": _recorded(asdict(recipe)),
         "seed": context.seed,
-        "link_prediction": task.link_prediction,
-        "history": history,
-        "epochs": epochs,
+        "history": [],
+        "epochs": 0,
         "results": [],
-    }
-    if hashes["validation"] not in seen_before:
+    } | _recorded(record)
+    return recommend
+
+
+def _learn(context: RunContext, recipe: Recipe, progress: Progress, is_reported: bool) -> Finished:
+    corpus, task = context.corpus, recipe.task(context)
+    model, history, epochs, validation = train_task(task, context, progress)
+    record = task.record | {"recipe": _recorded(asdict(task.recipe)), "history": history, "epochs": epochs}
+    if is_reported:
         baselines = Baselines([corpus.dialogues["train"]], task.tokenizer)
         cases, ranked = {"standard": context.cases}, {"standard": validation}
-        recommend.run["results"] += results(corpus, "validation", cases, ranked, baselines)
-    return recommend
+        record["results"] = results(corpus, "validation", cases, ranked, baselines)
+    return Finished(model, task.tokenizer, record)
 
 
 def _test_results(recommend: RecommendationPipeline, corpus: Corpus) -> list[dict[str, Any]]:
@@ -135,13 +159,13 @@ def _identity(
             weights.update(weight.detach().float().cpu().numpy().tobytes())
         data["starting checkpoint"] = weights.hexdigest()[:16]
     model = next(name for name, kind in MODELS.items() if type(recipe) is kind)
-    settings = {"model": model, **_settings(recipe), "seed": seed, "processes": accelerator.num_processes}
+    settings = {"model": model, **_recorded(asdict(recipe)), "seed": seed, "processes": accelerator.num_processes}
     return {"data": data, "settings": settings}
 
 
-def _settings(recipe: Recipe) -> dict[str, Any]:
+def _recorded(settings: dict[str, Any]) -> dict[str, Any]:
     """A checkpoint may be published, so a setting that is a local path is recorded by its last part alone."""
     return {
         name: Path(value).name if isinstance(value, str) and Path(value).exists() else value
-        for name, value in asdict(recipe).items()
+        for name, value in settings.items()
     }

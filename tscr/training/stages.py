@@ -1,7 +1,7 @@
 """The two stages of a run: the search for the number of epochs on the validation split, and the refit."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from accelerate.utils import broadcast_object_list
 
 from datasets_scripts import Corpus
+from datasets_scripts.corpus import people
 from datasets_scripts.privacy import LEAST_DIALOGUES
 from tscr.evaluation.metrics import rank_of, summarise
 from tscr.evaluation.protocols import Case
@@ -60,7 +61,7 @@ def train_task(task: Task[Any], context: RunContext, progress: Progress) -> Trai
 
 def refits(recipe: Recipe, corpus: Corpus) -> bool:
     """The lexicon's counts leave the validation split out, so after a refit their difference would rest on it alone."""
-    return recipe.refit and len(corpus.dialogues["validation"]) >= LEAST_DIALOGUES
+    return recipe.refit and len(set(people([corpus.dialogues["validation"]]))) >= LEAST_DIALOGUES
 
 
 def start_trainer(task: Task[Any], context: RunContext, splits: Sequence[str]) -> Trainer:
@@ -110,7 +111,7 @@ def _stop_early(
     return history, best_epoch
 
 
-def merit(figures: dict[str, float]) -> float:
+def merit(figures: Mapping[str, Any]) -> Any:
     """The one figure by which validation chooses."""
     return sum(figures[metric] for metric in _MERIT)
 

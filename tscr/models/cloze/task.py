@@ -10,7 +10,7 @@ import torch
 from datasets_scripts.privacy import storable
 from modeling_tscr import TSCRConfig, TSCRModel
 from modeling_tscr.modeling_base import UNMATCHED, copy_layers, copy_rows
-from tscr.models.samples import context_batches, log_popularity, target_counts, tokens_by_dialogue
+from tscr.models.samples import context_batches, log_popularity, target_counts
 from tscr.models.task import Task
 from tscr.training.context import RunContext
 from tscr.training.storage import Arrays
@@ -40,7 +40,7 @@ class ClozeTask(Task[TSCRModel]):
         if context.start:
             self._start_embeddings(context.start)
         elif recipe.graph_seeding:
-            seeds, self.link_prediction = graph_seeds(
+            seeds, self.record["link_prediction"] = graph_seeds(
                 corpus.graph, recipe, context.seed, context.accelerator.device, context.cache
             )
             reached = seeds.any(dim=1).nonzero().squeeze(1)
@@ -76,7 +76,7 @@ class ClozeTask(Task[TSCRModel]):
         parts, num_items = [self.sequences[name] for name in splits], len(self.tokenizer.item_ids)
         if self.context.corpus.is_public:
             return target_counts(parts, num_items)
-        return storable(tokens_by_dialogue(parts, len(self.tokenizer)).sum(axis=0)[:num_items])
+        return storable(self.tokens_by_person(self.sequences, splits).sum(axis=0)[:num_items])
 
     def _start_embeddings(self, start: WarmStart) -> None:
         """A matched node starts as it was, and any other amid its matched neighbours. R-GCN vectors would not fit."""
@@ -95,7 +95,7 @@ class ClozeTask(Task[TSCRModel]):
     def fixed_rows(self, model: TSCRModel, splits: Sequence[str]) -> dict[str, np.ndarray]:
         if self.context.corpus.is_public:
             return {}
-        rare = self._row_of[np.intersect1d(self.rare_tokens([self._forms[-1][name] for name in splits]), self._rows)]
+        rare = self._row_of[np.intersect1d(self.rare_tokens(self._forms[-1], splits), self._rows)]
         return {"entity_embeddings.weight": rare, "item_bias": rare[self.tokenizer.catalogue.is_item(rare)]}
 
     def finish(self, model: TSCRModel) -> TSCRModel:

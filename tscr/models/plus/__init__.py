@@ -5,6 +5,8 @@ from typing import Any
 
 from tscr.models.recipe import Recipe, setting
 
+AUTO, OWN_DATA = "auto", "own-data"
+
 
 @dataclass(frozen=True)
 class PlusRecipe(Recipe):
@@ -23,18 +25,33 @@ class PlusRecipe(Recipe):
     co_mention: bool = setting("use co-mention as evidence")
     graph_links: bool = setting("use graph links and shared title words as evidence")
     word_match: bool = setting("use the chat's words in titles and descriptions as evidence")
+    matcher: bool = setting("match requests that the networks have not learnt with the catalogue's text", default=True)
     recent_popularity: bool = setting("use recent as well as overall popularity")
     user_targets: float = setting("weight of the items that users name, beside the assistants'")
     later_targets: float = setting("weight of a dialogue's later items as extra targets")
     sentence_encoder: str = setting(
-        "a sentence encoder's Hub name or folder; auto to go by the language; empty for none"
+        "a sentence encoder's Hub name or folder; auto to go by the language; own-data for the same, but only to match "
+        "requests and only on your own data; empty for none"
     )
+    most_interactions: int = setting("stop once the epochs have gone over this many interactions", 1, default=1_300_000)
+
+    @property
+    def reads_sentences(self) -> bool:
+        """Whether the networks get the sentence encoder's vectors, and not only the matcher."""
+        return self.sentence_encoder not in ("", OWN_DATA)
 
     def task(self, context: Any) -> Any:
         from .task import PlusTask
 
         return PlusTask(context, self)
 
+    def of_catalogue(self, context: Any) -> Any:
+        from .task import catalogue_model
+
+        return catalogue_model(context, self)
+
     @classmethod
     def continuing(cls, config: Any) -> tuple[str, dict[str, Any]]:
-        return "tscrkg-plus-text" if config.sentence_encoder else "tscrkg-plus", {"networks": config.num_networks}
+        if not config.num_networks:
+            raise ValueError("--init_from is a model of a catalogue alone, which has learnt nothing. Leave it out.")
+        return "tscrkg-plus-text" if config.text_size else "tscrkg-plus", {"networks": config.num_networks}

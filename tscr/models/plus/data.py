@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
+from datasets_scripts.corpus import customers, people
 from datasets_scripts.processors.chat_samples import ReadTurn, common_words, read_dialogues
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.catalogue_features import catalogue_words
@@ -51,14 +52,19 @@ class PlusData:
         vars(self).pop("_dialogues", None)
 
     def mentions(self, splits: Sequence[str]) -> Mentions:
-        return Mentions(self._count(splits), **self._joined(splits, "mentions"))
+        return Mentions(**self._joined(splits, "mentions"))
+
+    def people(self, splits: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """`(dialogues,)` who each is from, and whether it is a chat."""
+        parts = [self._context.corpus.dialogues[name] for name in splits]
+        return people(parts), np.concatenate([customers(part) for part in parts]) < 0
 
     def uses(self, splits: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Two matrices that say which tokens, and which words, each dialogue uses as an input or a label."""
-        packed, count = self._joined(splits, "all"), self._count(splits)
+        """Two matrices that say which tokens, and which words, each person uses as an input or a label."""
+        packed, count, owners = self._joined(splits, "all"), self._count(splits), self.people(splits)[0]
 
         def cells(column: str, sizes: str, width: int) -> sparse.csr_array:
-            rows = np.repeat(packed["dialogue"], packed[sizes])
+            rows = np.repeat(owners[packed["dialogue"]], packed[sizes])
             return sparse.csr_array((np.ones(len(rows), np.float32), (rows, packed[column])), shape=(count, width))
 
         tokens = cells("input_ids", "lengths", len(self._tokenizer)) + cells("items", "targets", len(self._tokenizer))
@@ -88,8 +94,6 @@ class PlusData:
             pack = partial(pack_samples, dialogues, tokenizer, first_dialogue=rows, first_turn=turns)
             groups[f"{name}-all"] = pack(user_weight=recipe.user_targets, later_weight=recipe.later_targets)
             groups[f"{name}-offers"] = pack(user_weight=0, later_weight=0)
-            groups[f"{name}-mentions"] = {
-                k: x for k, x in mentions_of(dialogues, rows)._asdict().items() if k != "dialogues"
-            }
+            groups[f"{name}-mentions"] = mentions_of(dialogues, rows)._asdict()
             rows, turns = rows + len(dialogues), turns + sum(map(len, dialogues))
         return ungrouped(groups)

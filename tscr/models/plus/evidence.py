@@ -15,6 +15,7 @@ from modeling_tscr.modeling_evidence import EvidenceTable
 from tscr.models.plus import PlusRecipe
 from tscr.sparse import ones_at
 
+from .co_choice import CoChoice
 from .co_mention import co_mention
 from .inherited import Inherited
 
@@ -32,12 +33,12 @@ def fold_of(count: int) -> np.ndarray:
 
 
 class Mentions(NamedTuple):
-    """Among so many `dialogues`, `(cells, 2)` a dialogue and a node that it likes, names as an item, or offers."""
+    """`(cells, 2)` a dialogue and a node that it likes, names as an item, offers, or has as a step of a history."""
 
-    dialogues: int
     liked: np.ndarray
     named: np.ndarray
     offered: np.ndarray
+    steps: np.ndarray
 
 
 def mentions_of(dialogues: Sequence[list[ReadTurn]], first: int = 0) -> Mentions:
@@ -45,9 +46,10 @@ def mentions_of(dialogues: Sequence[list[ReadTurn]], first: int = 0) -> Mentions
     cells = (
         [(row, node) for row, turn in turns for node, dislike, _ in turn.reading.mentions if not dislike],
         [(row, item) for row, turn in turns for item in turn.items],
-        [(row, item) for row, turn in turns for item in turn.items if turn.role == "assistant"],
+        [(row, item) for row, turn in turns for item in turn.items if turn.is_answer],
+        [(row, node) for row, turn in turns if turn.reading.is_step for node, _, _ in turn.reading.mentions],
     )
-    return Mentions(len(dialogues), *(np.array(each, np.int64).reshape(-1, 2) for each in cells))
+    return Mentions(*(np.array(each, np.int64).reshape(-1, 2) for each in cells))
 
 
 def fixed_evidence(
@@ -89,36 +91,47 @@ class EvidenceCounter:
             self._fixed += inherited.evidence
         self._earlier = inherited.counts if inherited else np.zeros((shape[1], 2))
 
-    def table(self, mentions: Mentions) -> EvidenceTable:
-        """Fold 0, for chats that come after all the dialogues, and each fold of `fold_of` without its own."""
-        num_nodes, num_items = self._shape
-        liked = ones_at(mentions.liked, (mentions.dialogues, num_nodes)).astype(np.float32)
-        named, offered = (ones_at(x, (mentions.dialogues, num_items)).astype(np.float32) for x in mentions[2:])
-        folds = fold_of(mentions.dialogues)
+    def table(self, mentions: Mentions, people: np.ndarray, is_chat: np.ndarray) -> EvidenceTable:
+        """Fold 0, for chats that come after all the dialogues, and each fold of `fold_of` without its own.
+
+        Args:
+            people: `(dialogues,)` who each is from.
+        """
+        (num_nodes, num_items), count = self._shape, len(people)
+        liked = ones_at(mentions.liked, (count, num_nodes)).astype(np.float32)
+        named, offered = (ones_at(x, (count, num_items)).astype(np.float32) for x in (mentions.named, mentions.offered))
+        folds, choices = fold_of(count), CoChoice(mentions.steps, people, num_items)
 
         def evidence(fold: int) -> list[tuple[Evidence, Cells]]:
-            others = np.flatnonzero(folds != fold)
-            counted = co_mention(liked[others], named[others]) if self._recipe.co_mention else {}
-            return [*self._fixed, *counted.items()]
+            if not self._recipe.co_mention:
+                return self._fixed
+            chats = np.flatnonzero((folds != fold) & is_chat)
+            in_chats = co_mention(liked[chats], named[chats]) if len(chats) else {}
+            return [*self._fixed, *in_chats.items(), *choices.evidence((folds != fold) & ~is_chat).items()]
 
         every = range(folds[-1] + 1)
-        popularity = np.stack([self._popularity(named, offered, folds, fold) for fold in every])
+        by_person = ones_at(np.stack([people, np.arange(count)], axis=1), (people.max() + 1, count)).tocsc()
+        popularity = np.stack([self._popularity(named, offered, by_person, folds, fold) for fold in every])
         return EvidenceTable.from_folds(map(evidence, every), num_nodes, popularity)
 
     def _popularity(
-        self, named: sparse.csr_array, offered: sparse.csr_array, folds: np.ndarray, fold: int
+        self, named: sparse.csr_array, offered: sparse.csr_array, people: sparse.csc_array, folds: np.ndarray, fold: int
     ) -> np.ndarray:
         """`(items, figures)`: log counts outside a fold, three trends from the time before it, and whether unseen."""
+
+        def count(items: sparse.csr_array, dialogues: np.ndarray) -> np.ndarray:
+            return storable((people[:, dialogues] @ items[dialogues]).sign().sum(axis=0))
+
         others = np.flatnonzero(folds != fold)
         share = max(1, len(others)) / len(folds)
-        own = np.stack([storable(each[others].sum(axis=0)) for each in (offered, named)], axis=1) / share
+        own = np.stack([count(each, others) for each in (offered, named)], axis=1) / share
         counts = own[:, 1]
         scale = np.minimum(1, _INHERITED_SHARE * own.sum(axis=0) / np.maximum(1, self._earlier.sum(axis=0)))
         figures = [*np.log(own + scale * self._earlier + 0.5).T]
         now = int(np.sum(folds < fold)) if fold else len(folds)
         for size in newest_windows(len(folds), _TREND_SHARES):
             size = min(size, now) * self._recipe.recent_popularity
-            recent = storable(named[now - size : now].sum(axis=0))
+            recent = count(named, np.arange(now - size, now))
             figures.append(np.log((recent + 1) / (counts * size / len(folds) + 1)))
         return np.stack([*figures, counts == 0], axis=1)
 

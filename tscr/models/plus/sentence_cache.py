@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from tqdm.auto import trange
 
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.modeling_sentences import SentenceEncoder, end_to_end
+from tscr.training.context import RunContext
 from tscr.training.hardware import has_bfloat16, precision
-from tscr.training.storage import load, store
+from tscr.training.storage import load, make_private, store
 
-_SHARD = 8192
+_SHARD = 2048
 
 
 def encoder_key(encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, mixed: bool) -> str:
@@ -26,6 +28,22 @@ def encoder_key(encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, mixed: b
     for weight in encoder.encoder.state_dict().values():
         identity.update(weight.cpu().numpy().tobytes())
     return identity.hexdigest()[:32]
+
+
+def cached_vectors(
+    texts: Sequence[str], encoder: SentenceEncoder, tokenizer: TSCRPlusTokenizer, context: RunContext, mixed: bool
+) -> Tensor:
+    """`sentence_vectors` in the run's cache, encoded on the run's device."""
+    folder, distinct = (
+        context.cache.folder.with_name("sentences"),
+        {text: row for row, text in enumerate(dict.fromkeys(texts))},
+    )
+    with suppress(OSError):  # a cache that cannot be written only costs time
+        make_private(folder)
+    key = encoder_key(encoder.to(context.accelerator.device), tokenizer, mixed)
+    vectors = sentence_vectors(list(distinct), encoder, tokenizer, mixed, folder / key)
+    encoder.cpu()
+    return vectors[[distinct[text] for text in texts]]
 
 
 def sentence_vectors(
@@ -46,7 +64,8 @@ def sentence_vectors(
             vectors[chunk] = encoder.embed(*end_to_end(tokenizer.spell([texts[row] for row in chunk]))).half().cpu()
         keys = np.array([_key(texts[row]) for row in chunk])
         name = hashlib.sha256(keys.tobytes()).hexdigest()[:32]
-        store(folder / f"{name}.safetensors", {"keys": keys, "vectors": vectors[chunk].numpy()})
+        with suppress(OSError):
+            store(folder / f"{name}.safetensors", {"keys": keys, "vectors": vectors[chunk].numpy()})
     return vectors
 
 

@@ -1,9 +1,11 @@
 """Chooses and loads the pretrained sentence encoder."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
@@ -12,44 +14,91 @@ from transformers.utils import cached_file
 
 from datasets_scripts.corpus import Corpus, transcripts
 from modeling_tscr import Lexicon
+from modeling_tscr.catalogue_index import passages
 from modeling_tscr.checkpoint_files import read_json
 from modeling_tscr.modeling_sentences import MOST_PIECES, POOLINGS, SentenceEncoder
-from modeling_tscr.parsing_words import phrase_of
+from modeling_tscr.parsing_words import WORD, phrase_of
+
+from . import AUTO, OWN_DATA
 
 logger = logging.getLogger(__name__)
 
-AUTO = "auto"
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_DIALOGUES_TO_JUDGE = 1000
+_TEXTS_TO_JUDGE = 1000
 # Everyday English words are about three quarters of an English chat, and a fifth or less of one in a kindred language.
-_ENGLISH_SHARE = 0.4
+_EVERYDAY_SHARE = 0.4
+# The English encoder has one piece for most words of an English catalogue, and for few of any other.
+_WHOLE_SHARE = 0.45
+_SHORTEST_WORD = 4
+
+
+class Encoder(NamedTuple):
+    """A frozen encoder, its tokenizer in serialised form, and its prompts."""
+
+    model: SentenceEncoder | None = None
+    pieces: str | None = None
+    prompts: dict[str, str] | None = None
+
+
+def choose_encoder(setting: str, corpus: Corpus, lexicon: Lexicon) -> tuple[str, Encoder]:
+    """The name of the encoder that a recipe's setting stands for, which is empty for none, and that encoder."""
+    if not setting or (setting == OWN_DATA and corpus.is_public):
+        return "", Encoder()
+    try:
+        name = encoder_for(corpus, lexicon) if setting in (AUTO, OWN_DATA) else setting
+        logger.info("Sentence encoder: %s", name)
+        return name, load_encoder(name)
+    except ValueError as error:
+        if setting != OWN_DATA:
+            raise
+        logger.warning(
+            "%.300s\nSo requests are matched by their words alone. Train again online to add meaning.", error
+        )
+        return "", Encoder()
 
 
 def encoder_for(corpus: Corpus, lexicon: Lexicon) -> str:
-    """The English encoder for chats in English, and the multilingual one, five times its size, for any others."""
-    said = islice(transcripts(corpus.dialogues["train"]), _DIALOGUES_TO_JUDGE)
+    """The English encoder if the chats and the catalogue are in English, and else one five times its size."""
+    said = islice(transcripts(corpus.chats), _TEXTS_TO_JUDGE)
     words = [word for texts in said for word in phrase_of(" ".join(texts)).split() if word.isalpha()]
-    english = {*lexicon.everyday, *lexicon.pronouns}
-    name = ENGLISH if sum(word in english for word in words) >= _ENGLISH_SHARE * len(words) else MULTILINGUAL
-    logger.info("Sentence encoder: %s", name)
-    return name
+    everyday = {*lexicon.everyday, *lexicon.pronouns}
+    if sum(word in everyday for word in words) < _EVERYDAY_SHARE * len(words):
+        return MULTILINGUAL
+    texts = passages(corpus.catalogue)[:: 1 + len(corpus.catalogue) // _TEXTS_TO_JUDGE]
+    words = [word for text in texts for word in WORD.findall(text[:400]) if word.isalpha()]
+    # Names have capitals in any language, so the other words decide where there are enough of them.
+    plain = [word for word in words if not word[0].isupper()]
+    words = [word.lower() for word in (plain if 4 * len(plain) > len(words) else words)]
+    words = [word for word in words if len(word) >= _SHORTEST_WORD or not word.isascii()]
+    with _loading(ENGLISH):
+        pieces = AutoTokenizer.from_pretrained(ENGLISH, trust_remote_code=False).get_vocab()
+    return (
+        ENGLISH
+        if sum(word.isascii() and word in pieces for word in words) >= _WHOLE_SHARE * len(words)
+        else MULTILINGUAL
+    )
 
 
-def load_encoder(name: str) -> tuple[SentenceEncoder, str, dict[str, str]]:
-    """A frozen encoder, its tokenizer in serialised form, and its prompts."""
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
     try:
+        yield
+    except (OSError, ValueError) as error:
+        raise ValueError(f"Cannot load the sentence encoder {name!r}, which must have safetensors: {error}") from None
+
+
+def load_encoder(name: str) -> Encoder:
+    with _loading(name):
         encoder = AutoModel.from_pretrained(
             name, use_safetensors=True, trust_remote_code=False, use_kernels=False, dtype=torch.float32
         )
         backend = AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer
-    except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot load the sentence encoder {name!r}, which must have safetensors: {error}") from None
     pieces = Tokenizer.from_str(backend.to_str())
     pieces.no_padding()
     pieces.enable_truncation(MOST_PIECES)
     pooling, prompts = _pooling_and_prompts(name)
-    return SentenceEncoder(encoder.eval().requires_grad_(False), pooling), pieces.to_str(), prompts
+    return Encoder(SentenceEncoder(encoder.eval().requires_grad_(False), pooling), pieces.to_str(), prompts)
 
 
 def _pooling_and_prompts(name: str) -> tuple[str, dict[str, str]]:

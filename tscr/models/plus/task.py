@@ -1,13 +1,14 @@
 """What is particular to training TSCRKG+: its vocabulary, item features, evidence, samples and reranker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from scipy import sparse
 
+from datasets_scripts.corpus import HISTORY_LENGTH, count_targets
 from datasets_scripts.privacy import rarely_used
 from modeling_tscr import TSCRPlusModel, TSCRPlusTokenizer
 from modeling_tscr.catalogue_features import Evidence, item_features, shared_entities
@@ -16,7 +17,7 @@ from modeling_tscr.modeling_base import UNMATCHED
 from modeling_tscr.modeling_reranker import Reranker, candidates
 from modeling_tscr.modeling_scores import Scores
 from tscr.models.samples import tensors
-from tscr.models.task import Task
+from tscr.models.task import Finished, Task
 from tscr.training.cache import digest
 from tscr.training.context import RunContext
 from tscr.training.storage import Arrays, grouped, ungrouped
@@ -26,36 +27,41 @@ from .calibration import calibrate
 from .data import PlusData
 from .evidence import EvidenceCounter, fixed_evidence
 from .inherited import inherited_counts
+from .matching import RequestValidation, build_matcher
 from .reranker import fit_reranker
 from .samples import PlusSamples, score_batch
-from .sentence_encoders import AUTO, encoder_for, load_encoder
+from .sentence_encoders import Encoder, choose_encoder
 from .text_space import TextSpace
 
 _VALIDATED_AT_ONCE = 64
 
 
 class PlusTask(Task[TSCRPlusModel]):
-    """The `Task` of TSCRKG+. The model in training has neither its sentence encoder nor its reranker."""
+    """The `Task` of TSCRKG+. The model in training has no sentence encoder, reranker or matcher yet."""
 
     tokenizer: TSCRPlusTokenizer
 
     def __init__(self, context: RunContext, recipe: PlusRecipe) -> None:
-        catalogue, lexicon, start = context.corpus.catalogue, context.tokenizer.lexicon, context.start
-        if recipe.sentence_encoder == AUTO:
-            recipe = replace(recipe, sentence_encoder=encoder_for(context.corpus, lexicon))
-        super().__init__(context, recipe)
-        encoder, pieces, prompts = None, None, None
-        if start and start.model.sentences:
-            encoder, prompts = start.model.sentences, start.tokenizer.prompts
+        corpus, start = context.corpus, context.start
+        catalogue, lexicon = corpus.catalogue, context.tokenizer.lexicon
+        if start and start.model.config.text_size:
             pieces = start.tokenizer.sentence_tokenizer.to_str()
-        elif recipe.sentence_encoder:
-            encoder, pieces, prompts = load_encoder(recipe.sentence_encoder)
-        self.tokenizer = tokenizer = TSCRPlusTokenizer(
-            catalogue, lexicon, (), recipe.dislikes, pieces, prompts, model_max_length=recipe.max_length
-        )
-        tokenizer.reader = context.tokenizer.reader
+            name, encoder = recipe.sentence_encoder, Encoder(start.model.sentences, pieces, start.tokenizer.prompts)
+        else:
+            name, encoder = choose_encoder(recipe.sentence_encoder, corpus, lexicon)
+        recipe = replace(recipe, sentence_encoder=name) if recipe.reads_sentences else recipe
+        if corpus.has_histories:
+            steps = count_targets(corpus.dialogues["train"]) - count_targets(corpus.chats)
+            recipe = replace(
+                recipe, max_epochs=min(recipe.max_epochs, max(1, recipe.most_interactions // max(1, steps)))
+            )
+        super().__init__(context, recipe)
+        self.record["sentence_encoder"], self._encoder = name, encoder.model
+        self.tokenizer = tokenizer = _tokenizer(context, recipe, encoder)
         self._data = data = PlusData(context, recipe, tokenizer)
-        self._text = TextSpace(encoder, tokenizer, data, context, recipe.mixed_precision) if encoder else None
+        self._text = None
+        if encoder.model and recipe.reads_sentences:
+            self._text = TextSpace(encoder.model, tokenizer, data, context, recipe.mixed_precision)
         data.forget_text()
 
         self._entities, inherited = shared_entities(catalogue), None
@@ -70,6 +76,9 @@ class PlusTask(Task[TSCRPlusModel]):
         shape = (len(tokenizer) + len(tokenizer.word_index), len(catalogue))
         self._counter = EvidenceCounter({Evidence[name]: facts[name] for name in facts}, shape, recipe, inherited)
         self._reranker: Reranker | None = None
+        self._matcher = (
+            build_matcher(context, tokenizer, encoder.model, recipe.mixed_precision) if recipe.matcher else None
+        )
 
     def _item_facts(self) -> Arrays:
         catalogue, words = self.tokenizer.catalogue, self.tokenizer.word_index
@@ -88,7 +97,7 @@ class PlusTask(Task[TSCRPlusModel]):
             self.tokenizer,
             self._entities,
             self._features,
-            self._counter.table(self._data.mentions(splits)),
+            self._counter.table(self._data.mentions(splits), *self._data.people(splits)),
             self._text.items if self._text else None,
             **self.sizes,
             intermediate_size=2 * recipe.hidden_size,
@@ -97,6 +106,7 @@ class PlusTask(Task[TSCRPlusModel]):
             word_dropout=recipe.word_dropout,
             read_words=recipe.words,
             repeat_gate=recipe.repeat_gate,
+            read_histories=self.context.corpus.has_histories,
         )
         if start := self.context.start:
             words = [start.tokenizer.word_index.get(word, UNMATCHED) for word in self.tokenizer.word_index]
@@ -130,8 +140,17 @@ class PlusTask(Task[TSCRPlusModel]):
             yield Scores.mean(score_batch(model, tensors(batch), items))
 
     def settle(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
-        if not self.recipe.blend:
-            return self.validation_scores(model)
+        learnt = self._fit_reranker(model) if self.recipe.blend else partial(self.validation_scores, model)
+        if self._matcher is None:
+            return learnt()
+        requests = RequestValidation(
+            self.context.cases, self.tokenizer, self._matcher, self._encoder, self._data.spoken
+        )
+        self.tokenizer.familiar = requests.familiar_words(learnt()) if self._data.spoken else frozenset()
+        return requests.scores(learnt(), self.tokenizer.familiar)
+
+    def _fit_reranker(self, model: TSCRPlusModel) -> Callable[[], Iterator[np.ndarray]]:
+        """Returns what gives the validation cases their reranked scores."""
         # The network runs twice over the cases, since holding all their logits would cost more than that.
         with torch.no_grad():
             parts = [candidates(scores, model.evidence.popularity[0])[1:] for scores in self._validate(model)]
@@ -145,8 +164,36 @@ class PlusTask(Task[TSCRPlusModel]):
             logits[items.numpy()] = scores.numpy()
             return logits
 
-        return map(rescored, self.validation_scores(model), best, reranked, strict=True)
+        return lambda: map(rescored, self.validation_scores(model), best, reranked, strict=True)
 
     def finish(self, model: TSCRPlusModel) -> TSCRPlusModel:
-        model.complete(self._reranker, self._text.encoder if self._text else None)
+        model.complete(self._reranker, self._encoder, self._matcher)
         return model.to(self.context.accelerator.device).eval()
+
+
+def catalogue_model(context: RunContext, recipe: PlusRecipe) -> Finished:
+    """The model of a catalogue alone: the matcher, with no network."""
+    if not recipe.matcher:
+        raise ValueError("A catalogue alone has only the matcher. Leave out --no-matcher.")
+    name, encoder = choose_encoder(recipe.sentence_encoder, context.corpus, context.tokenizer.lexicon)
+    tokenizer = _tokenizer(context, recipe, encoder)
+    matcher = build_matcher(context, tokenizer, encoder.model, recipe.mixed_precision)
+    model = TSCRPlusModel.from_matcher(tokenizer, matcher, encoder.model)
+    return Finished(model.to(context.accelerator.device).eval(), tokenizer, {"sentence_encoder": name})
+
+
+def _tokenizer(context: RunContext, recipe: PlusRecipe, encoder: Encoder) -> TSCRPlusTokenizer:
+    corpus = context.corpus
+    tokenizer = TSCRPlusTokenizer(
+        corpus.catalogue,
+        context.tokenizer.lexicon,
+        dislikes=recipe.dislikes,
+        sentence_tokenizer=encoder.pieces,
+        prompts=encoder.prompts,
+        read_sentences=recipe.reads_sentences and bool(corpus.dialogues),
+        read_chats=len(corpus.chats) > 0,
+        history_length=HISTORY_LENGTH * corpus.has_histories,
+        model_max_length=recipe.max_length,
+    )
+    tokenizer.reader = context.tokenizer.reader
+    return tokenizer

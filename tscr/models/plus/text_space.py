@@ -1,7 +1,6 @@
 """Sentence vectors of a corpus's items and messages, in the reduced space that the model works in."""
 
 import hashlib
-from contextlib import suppress
 
 import numpy as np
 import torch
@@ -9,11 +8,11 @@ import torch
 from modeling_tscr import TSCRPlusTokenizer
 from modeling_tscr.modeling_sentences import SentenceEncoder
 from tscr.training.context import RunContext
-from tscr.training.storage import Arrays, make_private
+from tscr.training.storage import Arrays
 
 from .data import PlusData
 from .samples import TurnVectors
-from .sentence_cache import encoder_key, sentence_vectors
+from .sentence_cache import cached_vectors, encoder_key
 
 _SIZE = 128
 _MOST_FOR_BASIS = 50_000
@@ -40,13 +39,9 @@ class TextSpace:
         def encode() -> Arrays:
             passages, (training, validation) = tokenizer.item_passages(), data.sentences()
             rows = {text: row for row, text in enumerate(dict.fromkeys([*passages, *training, *validation]))}
-            folder = context.cache.folder.with_name("sentences")
-            with suppress(OSError):  # a cache that cannot be written only costs time
-                make_private(folder)
-            vectors = sentence_vectors(list(rows), encoder, tokenizer, mixed, folder / key)
+            vectors = cached_vectors(list(rows), encoder, tokenizer, context, mixed)
             items = vectors[[rows[text] for text in passages]].float()
             said = vectors[[rows[text] for text in dict.fromkeys(training)][-_MOST_FOR_BASIS:]].float()
-            encoder.cpu()
             if not inherited:
                 encoder.set_projection(*_projection(items, said))
             return {

@@ -1,0 +1,151 @@
+"""What the matcher knows of each item: its terms, a passage about it, and its standing among the others."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from .catalogue import Catalogue
+from .catalogue_columns import ColumnType, is_price_name
+from .catalogue_roles import POPULARITY, RATING, named
+from .catalogue_rows import FEATURE
+from .catalogue_sparse import Cells, incidence, rarity_weighted, summed
+from .parsing_terms import KIND, Terms
+
+# How much a term says of an item, by where the item has it, and if the item lacks that thing.
+_IN_TITLE, _IN_FACTS, _IN_DESCRIPTION, _LACKED = 1.0, 0.8, 0.7, -0.5
+_LEAST_OF_KIND = 2
+# A relation with no more values than this sorts items into kinds, and does not name people or series.
+_MOST_KINDS = 100
+_KIND_RELATION = re.compile("categor|genre|type|tag")
+_MOST_FACTS_IN_PASSAGE = 8
+_SENTENCE = re.compile(r"(?<=[.!?。])\s+")
+# What it adds to an item's score to have just the kinds, the names or the terms of a liked one.
+_SAME_KINDS, _SAME_NAMES, _SAME_TERMS = 2.5, 2.5, 10.0
+_COMMON_TERM = 0.1
+# A rating counts as if it came with this many more average votes.
+_AVERAGE_VOTES = 10
+
+
+def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
+    """Each item's terms, with how much each says of it."""
+    names = _fact_names(catalogue, catalogue.facts)
+    columns = catalogue.columns_of(ColumnType.CODE)
+    units = {name: x.unit for name, x in catalogue.columns.items() if x.unit.isalpha() and not is_price_name(name)}
+    found = []
+    for node, (item, description) in enumerate(zip(catalogue, _own_descriptions(catalogue), strict=True)):
+        codes = [str(item.fields.get(name, "")) for name in columns]
+        sizes = [f"{item.fields[name]}{unit}" for name, unit in units.items() if name in item.fields]
+        parts = (
+            (terms.of(description), _IN_DESCRIPTION),
+            (terms.of(" ".join([*names[node], *sizes]), is_name=True), _IN_FACTS),
+            (terms.of(" ".join([item.title, *item.aliases, *codes]), is_name=True), _IN_TITLE),
+        )
+        found.append({term: weight if has else _LACKED for some, weight in parts for term, has in some.items()})
+    # Only among things for sale does a title say what the thing is.
+    if any(map(is_price_name, catalogue.columns)):
+        kinds = [terms.kind_of(item.title) for item in catalogue]
+        counts = Counter(kind for kind, _ in kinds if kind)
+        for own, (kind, others) in zip(found, kinds, strict=True):
+            signs = dict.fromkeys(others, -1.0) | {kind: 1.0}
+            own |= {KIND + word: sign for word, sign in signs.items() if counts[word] >= _LEAST_OF_KIND}
+    return found
+
+
+def postings(catalogue: Catalogue, of_items: list[dict[str, float]], index: Mapping[str, int]) -> tuple[Cells, Cells]:
+    """Two `(items, nodes + terms)` matrices, in which `index` gives each term's column.
+
+    The first says how well an item matches a term, an entity or itself. The product of two rows of the second is the
+    likeness of two items.
+    """
+    count, pairs = (
+        len(catalogue),
+        [(node, index[term], x) for node, own in enumerate(of_items) for term, x in own.items()],
+    )
+    terms = Cells(*(np.array([pair[n] for pair in pairs], kind) for n, kind in enumerate((np.int64, np.int64, float))))
+    facts = _entity_facts(catalogue)
+    matches = summed(terms, incidence(facts[:, ::2]), incidence(np.arange(count).repeat(2).reshape(-1, 2)))
+
+    facts = facts[~np.isin(facts[:, 1], _relations(catalogue, catalogue.columns_of(ColumnType.YEAR)))]
+    is_kind = _is_kind(catalogue, facts)
+    groups = (
+        (incidence(facts[is_kind, ::2]), _SAME_KINDS),
+        (incidence(facts[~is_kind, ::2]), _SAME_NAMES),
+        (terms.where((terms.values > 0) & (terms.column_sizes() <= max(3, _COMMON_TERM * count))), _SAME_TERMS),
+    )
+    profiles = summed(*(rarity_weighted(cells, count).times(weight**0.5) for cells, weight in groups))
+    return matches, profiles.where(profiles.column_sizes() > 1)
+
+
+def passages(catalogue: Catalogue) -> list[str]:
+    """What a sentence encoder reads of each item: its title, the kinds that it is of, and its description."""
+    facts = _entity_facts(catalogue)
+    sizes = np.bincount(facts[:, 2])[facts[:, 2]]
+    is_word = np.array([len(name) > 3 and not name[0].isdigit() for name in catalogue.names])
+    telling = _is_kind(catalogue, facts) & is_word[facts[:, 2]] & (sizes < 0.9 * len(catalogue))
+    names = _fact_names(catalogue, facts[telling & ~np.isin(facts[:, 1], _relations(catalogue, [FEATURE]))])
+    return [
+        ". ".join(filter(None, [item.title, ", ".join(names[node][:_MOST_FACTS_IN_PASSAGE]), description]))
+        for node, (item, description) in enumerate(zip(catalogue, _own_descriptions(catalogue), strict=True))
+    ]
+
+
+def standings(catalogue: Catalogue) -> np.ndarray:
+    """`(items, 3)` ranks from 0 to 1, by rating, popularity and year. An item with no value has the middle one."""
+    numbers = dict.fromkeys(catalogue.columns_of(ColumnType.NUMBER))
+
+    def values(column: str) -> np.ndarray:
+        cells = (item.fields.get(column) for item in catalogue)
+        return np.array([cell if isinstance(cell, int | float) else np.nan for cell in cells], float)
+
+    counts = [values(column) for column in named(POPULARITY, numbers)]
+    ratings = [values(column) for column in named(RATING, numbers) if not POPULARITY.fullmatch(column)]
+    if counts:
+        trust = 1 - _AVERAGE_VOTES / (_AVERAGE_VOTES + np.nan_to_num(counts[0]).clip(0))
+        ratings = [trust * (rating - np.nanmean(rating)) for rating in ratings if not np.isnan(rating).all()]
+    groups = (ratings, counts, [np.array(catalogue.years, float)])
+    return np.stack([np.mean([*map(_ranks, x)], axis=0) if x else np.full(len(catalogue), 0.5) for x in groups], axis=1)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    known = np.sort(values[~np.isnan(values)])
+    ranks = (np.searchsorted(known, values) + np.searchsorted(known, values, side="right")) / max(1, 2 * len(known))
+    return np.where(np.isnan(values), 0.5, ranks)
+
+
+def _entity_facts(catalogue: Catalogue) -> np.ndarray:
+    facts = catalogue.facts
+    return facts[catalogue.is_item(facts[:, 0]) & ~catalogue.is_item(facts[:, 2])]
+
+
+def _relations(catalogue: Catalogue, names: list[str]) -> list[int]:
+    return [number for number, name in enumerate(catalogue.graph.relations) if name in names]
+
+
+def _is_kind(catalogue: Catalogue, facts: np.ndarray) -> np.ndarray:
+    """For each fact, whether its relation has few values that many items share, or is called a category."""
+    relations = catalogue.graph.relations
+    values = np.bincount(np.unique(facts[:, 1:], axis=0)[:, 0], minlength=len(relations))
+    is_few = values <= np.minimum(_MOST_KINDS, np.maximum(10, np.bincount(facts[:, 1], minlength=len(relations)) / 2))
+    return (is_few | np.array([bool(_KIND_RELATION.search(name)) for name in relations], bool))[facts[:, 1]]
+
+
+def _fact_names(catalogue: Catalogue, facts: np.ndarray) -> dict[int, list[str]]:
+    names = defaultdict(list)
+    for item, _, other in facts.tolist():
+        names[item].append(catalogue.names[other])
+    return names
+
+
+def _own_descriptions(catalogue: Catalogue) -> list[str]:
+    """The descriptions without what is in the title, and without sentences that a third of the products have."""
+    sentences = [_SENTENCE.split(item.description) for item in catalogue]
+    counts = Counter(
+        x for _, x in {(item.title, x) for item, own in zip(catalogue, sentences, strict=True) for x in own}
+    )
+    most = max(3, len(catalogue) / 3)
+    return [
+        " ".join(sentence for sentence in own if counts[sentence] <= most and sentence not in item.title)
+        for item, own in zip(catalogue, sentences, strict=True)
+    ]

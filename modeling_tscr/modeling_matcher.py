@@ -1,0 +1,172 @@
+"""The matcher, which scores items from the catalogue alone: by what a chat asks for, and by likeness to what it likes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .catalogue_index import passages, postings, standings
+from .catalogue_sparse import summed
+from .modeling_base import appended
+from .modeling_indices import moved, spans, where_true
+from .modeling_sentences import SentenceEncoder
+from .tokenization_padding import ABSENT
+from .tokenization_plus import TSCRPlusTokenizer
+from .tokenization_request import Role
+
+# A request's parts are weighed in standard deviations of the encoder's similarity over the catalogue.
+_WEIGHTS = {
+    # The roles of `request_ids`, in their order. A dislike counts against likeness.
+    "roles": [1.0, 0.5, 2.5, 1.2, 2.0, -2.0, 1.2, 4.0, 1.0, -0.7],
+    # The meaning of the newest words, the earlier ones and the refused ones.
+    "meanings": [1.0, 0.5, -0.5],
+    # What such a deviation adds to the log-odds, in a chat without liked items and in one with them.
+    "request": [2.0, 0.4],
+    # What it adds to be a deviation nearer in meaning to the liked items.
+    "likeness": [0.33],
+    # What it adds to have the best rank by rating, popularity and year, and takes to be furthest from the liked items'.
+    "standing": [3.0, 1.2, 0.0],
+    "distance": [0.0, 1.8, 2.5],
+}
+# Without an encoder, the words are all there is to go by.
+_WORDS_ALONE = 6.0
+# What the networks keep of a chat that goes to the matcher. Among items that fit equally, it prefers the popular.
+_NETWORKS_SHARE = 0.15
+_TINY = 1e-6
+
+
+class Matched(NamedTuple):
+    """`(batch, items)` scores for what each chat asks for, and for its taste together with the items' standing."""
+
+    request: Tensor
+    taste: Tensor
+    has_likes: Tensor
+
+
+class Matcher(nn.Module):
+    """Holds the catalogue's terms and sentence vectors. Nothing in it is learnt from chats or orders.
+
+    Attributes:
+        starts, columns, values: A sparse matrix of three blocks of rows. For each node and term, they list the items
+            that match it, and then the items whose profiles have it. The last block has each item's profile.
+        rarities: `(nodes + terms,)` how telling each is.
+        vectors, centre: The items' sentence vectors, less their mean, and that mean.
+        focus: The root of their covariance. Through it, a request counts for most where the items differ most.
+        standings: As `catalogue_index.standings` gives them.
+    """
+
+    starts: Tensor
+    columns: Tensor
+    values: Tensor
+    rarities: Tensor
+    vectors: Tensor
+    centre: Tensor
+    focus: Tensor
+    standings: Tensor
+
+    def __init__(self, width: int, items: int = 0, features: int = 0, entries: int = 0) -> None:
+        super().__init__()
+        self.weights = nn.ParameterDict({name: torch.tensor(values) for name, values in _WEIGHTS.items()})
+        if not width:
+            self.weights["roles"].data[: Role.ENTITY] *= _WORDS_ALONE
+        self.register_buffer("starts", torch.zeros(2 * features + items + 1, dtype=torch.int64))
+        self.register_buffer("columns", torch.zeros(entries, dtype=torch.int32))
+        sizes = {"values": [entries], "rarities": [features], "standings": [items, 3]}
+        for name, size in (sizes | {"vectors": [items, width], "centre": [width], "focus": [width, width]}).items():
+            self.register_buffer(name, torch.zeros(size))
+
+    @staticmethod
+    def passages(tokenizer: TSCRPlusTokenizer) -> list[str]:
+        return [tokenizer.prompts.get("document", "") + text for text in passages(tokenizer.catalogue)]
+
+    def describe(self, tokenizer: TSCRPlusTokenizer, first: int, vectors: Tensor) -> None:
+        """Index a catalogue, given the sentence vectors of its items from `first` on."""
+        catalogue, features = tokenizer.catalogue, len(tokenizer) + len(tokenizer.term_index)
+        matches, profiles = postings(catalogue, tokenizer.item_terms(), tokenizer.term_index)
+        holders = profiles.transposed()
+        table = summed(
+            matches.transposed(),
+            holders._replace(rows=features + holders.rows),
+            profiles._replace(rows=2 * features + profiles.rows),
+        )
+        rarities = np.log1p(len(catalogue) / np.bincount(matches.columns, minlength=features).clip(1))
+        rarities[: len(tokenizer)] = 1
+        starts = np.searchsorted(table.rows, np.arange(2 * features + len(catalogue) + 1))
+        arrays = {"starts": starts, "columns": table.columns, "values": table.values, "rarities": rarities}
+        for name, array in (arrays | {"standings": standings(catalogue)}).items():
+            setattr(self, name, torch.from_numpy(array).to(getattr(self, name)))
+        if not first and vectors.shape[1]:
+            variances, directions = torch.linalg.eigh(vectors.T.cov(correction=0))
+            self.centre, self.focus = vectors.mean(dim=0), directions * variances.clamp(min=0).sqrt() @ directions.T
+        self.vectors = appended(self.vectors[:first], vectors.to(self.centre) - self.centre)
+
+    def sizes(self, vocab_size: int) -> dict[str, int]:
+        """Its entries in the config."""
+        return {"num_terms": len(self.rarities) - vocab_size, "num_postings": len(self.values)}
+
+    def forward(self, ids: Tensor, roles: Tensor, meanings: Tensor | None) -> Matched:
+        """Score the tokenizer's `request_ids` and `request_roles`, with what `meanings_of` gave."""
+        weights: Mapping[str, Tensor] = {name: weight.float() for name, weight in self.weights.items()}
+        device, features, size = self.values.device, len(self.rarities), ids.shape[0]
+        places = where_true(ids != ABSENT)
+        rows, ids, roles = (
+            moved(x, device) for x in (places // ids.shape[1], ids.flatten()[places], roles.flatten()[places])
+        )
+        groups, rarities = rows * Role.COUNT + roles, self.rarities[ids].float()
+        shares = rarities / rarities.new_zeros(size * Role.COUNT).index_add_(0, groups, rarities)[groups]
+        is_taste = roles >= Role.LIKED
+        amounts = weights["roles"][roles] * torch.where((roles < Role.EXACT) | is_taste, shares, 1.0)
+
+        asked, taste = where_true(~is_taste), where_true(is_taste)
+        request = self._to_items(size, *self._follow(rows[asked], ids[asked], amounts[asked]))
+        rows, items, amounts, is_liked = rows[taste], ids[taste], amounts[taste], roles[taste] == Role.LIKED
+        owners, shared, strengths = self._follow(rows, 2 * features + items, amounts)
+        likeness = self._to_items(size, *self._follow(owners, features + shared, strengths))
+        standings = self.standings.float()
+        distances = (standings[items, None] - standings).abs() @ weights["distance"]
+        likeness = (
+            likeness.index_add_(0, rows, -(amounts * is_liked)[:, None] * distances) + standings @ weights["standing"]
+        )
+        if meanings is not None:
+            vectors = self.vectors.float()
+            liked = vectors.new_zeros(size, vectors.shape[1]).index_add_(0, rows, amounts[:, None] * vectors[items])
+            similarities = F.linear(torch.cat([meanings @ self.focus.float(), liked[:, None]], dim=1), vectors)
+            deviations = similarities / (similarities.square().mean(dim=2, keepdim=True) + _TINY**2).sqrt()
+            request = request + weights["meanings"] @ deviations[:, :3]
+            likeness = likeness + weights["likeness"] * deviations[:, 3]
+        has_likes = rows.new_zeros(size).index_add_(0, rows, is_liked.long()).clamp(max=1)
+        return Matched(request * weights["request"][has_likes, None], likeness, has_likes[:, None])
+
+    def _follow(self, owners: Tensor, rows: Tensor, amounts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The cells of some rows of the sparse matrix: each one's owner, its column, and its value times the amount."""
+        first = self.starts[rows]
+        sources, cells = spans(first, self.starts[rows + 1] - first, first.device)
+        return owners[sources], self.columns[cells].long(), amounts[sources] * self.values[cells].float()
+
+    def _to_items(self, size: int, owners: Tensor, items: Tensor, amounts: Tensor) -> Tensor:
+        count = len(self.standings)
+        return amounts.new_zeros(size * count).index_add_(0, owners * count + items, amounts).view(size, count)
+
+
+@torch.no_grad()
+def meanings_of(encoder: SentenceEncoder | None, pieces: Sequence[Any], rows: Any = slice(None)) -> Tensor | None:
+    """`(rows, 3, width)` sentence vectors of the newest, the earlier and the refused words, if there is an encoder."""
+    if encoder is None:
+        return None
+    lengths = torch.stack([(each[rows] != ABSENT).sum(dim=1) for each in pieces], dim=1)
+    table = torch.cat(list(pieces), dim=1)[rows]
+    return encoder.embed(table[table != ABSENT], lengths.flatten()).unflatten(0, (-1, len(pieces)))
+
+
+def joined(learnt: Tensor, matched: Matched, share: Tensor, knows_histories: bool) -> Tensor:
+    """Log-probabilities in which the matcher has its `(batch, 1)` share, in hundredths, beside the networks.
+
+    Networks that have learnt from histories know what goes with a liked item, so they keep that part.
+    """
+    of_request = share / 100
+    of_taste = of_request * (1 - matched.has_likes) if knows_histories else of_request
+    scores = (1 - (1 - _NETWORKS_SHARE) * of_taste) * learnt + of_request * matched.request + of_taste * matched.taste
+    return torch.where(share > 0, scores.log_softmax(dim=1).to(learnt.dtype), learnt)

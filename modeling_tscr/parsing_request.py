@@ -1,0 +1,217 @@
+"""Reads what a chat asks for in the user's own words, beyond the names that the linker finds."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from .catalogue import Catalogue
+from .parsing_lexicon import Lexicon
+from .parsing_linker import Link
+from .parsing_messages import Chat
+from .parsing_polarity import Polarity, Verdict
+from .parsing_terms import KIND, Terms
+from .parsing_words import MARKS, UNSPACED, WORD, Passage, fold, phrase_of
+
+if TYPE_CHECKING:
+    from .parsing_state import ChatState, ParsedMention
+
+_MOST_MESSAGES = 8
+_MOST_CHARACTERS = 2000
+_MOST_ITEMS = 20
+# What each earlier message counts for, beside the next one, when the chat's share of new words is worked out.
+_FADE = 0.6
+# In that share, the most that a user's titles count for in one message, and all that an assistant says in one.
+_MOST_FOR_TITLES, _MOST_FOR_ANSWER = 2.0, 4.0
+
+
+class Word(NamedTuple):
+    """A word that describes something, as typed and as folded."""
+
+    typed: str
+    folded: str
+    terms: tuple[str, ...]
+
+
+@dataclass
+class Wish:
+    """What some messages ask for. `kind` is the term for the thing itself, as "cover" is in "a cover for my sofa"."""
+
+    words: list[Word] = field(default_factory=list)
+    entities: list[int] = field(default_factory=list)
+    kind: str = ""
+
+
+@dataclass
+class Request:
+    """What a chat asks for.
+
+    Attributes:
+        newest, earlier: The last of the user's messages that describes anything, and those before it.
+        refused: The words that the user does not want.
+        asked: The items that the user asks for by name, and so has not had yet.
+        weighed: Each word of the chat, its weight, and whether it is the user's. An empty one stands for titles.
+    """
+
+    newest: Wish = field(default_factory=Wish)
+    earlier: Wish = field(default_factory=Wish)
+    refused: list[Word] = field(default_factory=list)
+    asked: list[int] = field(default_factory=list)
+    liked: list[int] = field(default_factory=list)
+    disliked: list[int] = field(default_factory=list)
+    weighed: list[tuple[str, float, bool]] = field(default_factory=list)
+
+    def novelty(self, familiar: Collection[str]) -> float:
+        """The share of the chat that consists of the user's words which are not `familiar`, newer ones counting more."""
+        new = sum(weight for word, weight, is_own in self.weighed if is_own and word not in familiar)
+        known = sum(weight for word, weight, _ in self.weighed if not word or word in familiar)
+        return new / (new + known) if new else 0.0
+
+
+class _Said(NamedTuple):
+    wish: Wish
+    refused: list[Word]
+    asked: list[int]
+
+
+class RequestReader:
+    """Reads requests for one catalogue, whose items have the given `terms`."""
+
+    def __init__(self, catalogue: Catalogue, lexicon: Lexicon, terms: Collection[str]) -> None:
+        self._catalogue, self._lexicon, self._known, self._facts = catalogue, lexicon, terms, lexicon.requests
+        self.terms, self._polarity = Terms(lexicon.requests), Polarity(lexicon.cues, catalogue)
+        generic = (word for word in self._facts["generic"] if KIND + self.terms.stem(word) not in terms)
+        self._function = self.terms.function.union(generic, MARKS)
+        self._denials = {phrase_of(cue).rpartition(" ")[2] for cue in lexicon.cues.get("negation", ())} & self._function
+
+    def __reduce__(self) -> tuple[type, tuple[Catalogue, Lexicon, Collection[str]]]:
+        """A copy starts with an empty cache of stems."""
+        return type(self), (self._catalogue, self._lexicon, self._known)
+
+    def read(self, chat: Chat, state: ChatState) -> Request:
+        request, is_item, weight = Request(), self._catalogue.is_item, 1.0
+        spoken = [index for index, message in enumerate(chat) if message.role != "system"][-_MOST_MESSAGES:]
+        taken_back: set[str] = set()
+        for place, index in reversed([*enumerate(spoken)]):
+            (role, text, _), heard = chat[index], state.messages[index]
+            titles = sum(is_item(each.link.node) for each in heard if each.link.start is not None or role != "user")
+            if role == "assistant":
+                words = [""] * titles + [x for x in map(fold, WORD.findall(text[-200:])) if x not in self._function]
+                share = min(1, _MOST_FOR_ANSWER / max(1, len(words)))
+                request.weighed += [(word, weight * share, False) for word in words]
+            else:
+                is_reply = (
+                    place > 0 and chat[spoken[place - 1]].role == "assistant" and "?" in chat[spoken[place - 1]].content
+                )
+                wish, refused, asked = self._read(text, heard, is_reply)
+                asked = [node for node in asked if state.mentioned[node] == index]
+                request.asked += asked
+                request.weighed += [(word.folded, weight, True) for word in (*wish.words, *refused)]
+                request.weighed.append(("", weight * min(_MOST_FOR_TITLES, titles - len(asked)), False))
+                # What a later message says of a word holds.
+                into = request.earlier if request.newest.words else request.newest
+                into.words += [word for word in wish.words if word.terms[0] not in taken_back]
+                into.entities += [node for node in wish.entities if node not in state.disliked]
+                into.kind = into.kind or (wish.kind if wish.kind[1:] not in taken_back else "")
+                wanted = {word.terms[0] for word in (*request.newest.words, *request.earlier.words)}
+                request.refused += [word for word in refused if word.terms[0] not in wanted]
+                taken_back.update(word.terms[0] for word in request.refused)
+            weight *= _FADE
+        own = {
+            x.link.node
+            for message, heard in zip(chat, state.messages, strict=True)
+            if message.role == "user"
+            for x in heard
+        }
+        items = [node for node in state.mentioned if node in own and is_item(node) and node not in request.asked]
+        request.liked = [node for node in items if node not in state.disliked][-_MOST_ITEMS:]
+        request.disliked = [node for node in items if node in state.disliked][-_MOST_ITEMS:]
+        return request
+
+    def _read(self, text: str, heard: Sequence[ParsedMention], is_reply: bool) -> _Said:
+        skipped = max(0, len(text) - _MOST_CHARACTERS)
+        passage, titles, asked, entities = Passage(text[skipped:]), set[int](), [], []
+        for (node, start, end, _, _), polarity, _ in heard:
+            if start is None or end is None or start < skipped:
+                continue
+            span = range(passage.token_after(start - skipped), passage.token_after(end - skipped))
+            if not self._catalogue.is_item(node):
+                is_telling = any(passage.tokens[place] not in self._function for place in span)
+                entities += [node] if polarity == "positive" and is_telling else []
+            elif polarity == "positive" and text[start] != "@" and self._is_asked(passage.tokens, span, is_reply):
+                asked.append(node)
+            else:
+                titles.update(span)
+        wish, refused = Wish(entities=entities), []
+        for run, is_refused in self._runs(passage, titles):
+            words = list(self._words(passage, run))
+            (refused if is_refused else wish.words).extend(words)
+            if not is_refused and not wish.kind and not self._is_purpose(passage.tokens, run[0]):
+                kinds = (KIND + word.terms[0] for word in reversed(words))
+                wish.kind = next((kind for kind in kinds if kind in self._known), "")
+        return _Said(wish, refused, asked)
+
+    def _is_asked(self, tokens: list[str], title: range, is_reply: bool) -> bool:
+        """Whether the sentence around a title asks for that item."""
+        if "asking" not in self._facts or not title:
+            return False
+        first = max((place + 1 for place in range(title.start) if tokens[place] in ".?"), default=0)
+        stop = next((place for place in range(title.stop, len(tokens)) if tokens[place] in ".?"), len(tokens))
+        before, after = f" {' '.join(tokens[first : title.start])} ", tokens[title.stop : stop]
+        around = f"{before}@ {' '.join(after)} "
+        wishes = [cue for cue in self._facts["asking"] if f" {cue} " in around]
+        for cue in wishes:
+            before = before.replace(f" {cue} ", " ")
+        if any(f" {cue} " in before for cue in self._facts["experience"]):
+            return False
+        is_alone = before.split() in ([], ["the"], ["a"], ["any"]) and not is_reply
+        return any(f" {cue} " in around[: around.index("@")] or is_alone for cue in wishes) or (
+            is_alone and (not after or after[0] in self._facts["particulars"])
+        )
+
+    def _runs(self, passage: Passage, titles: set[int]) -> Iterator[tuple[list[int], bool]]:
+        """Each run of describing words, and whether it is refused. It is judged as the mention of an entity is."""
+        tokens, facts = passage.tokens, self._facts
+
+        def describes(place: int) -> bool:
+            is_verb = tokens[place] in facts["verbs"] and place > 0 and tokens[place - 1] in facts["subjects"]
+            is_year = place - 1 in titles and tokens[place].isdigit()
+            return not (place in titles or tokens[place] in self._function or is_verb or is_year)
+
+        runs = [list(run) for wanted, run in groupby(range(len(tokens)), describes) if wanted]
+        first_entity, done = len(self._catalogue), 0
+        links = [Link(first_entity, passage.start(run[0]), passage.end(run[-1])) for run in runs]
+        for run, opinion in zip(runs, self._polarity.opinions(passage, links) if runs else (), strict=True):
+            # Of a thing that is wanted, "that isn't spicy" is no report.
+            denied = opinion.verdict == Verdict.DESCRIBED and not self._denials.isdisjoint(
+                tokens[max(done, run[0] - 3) : run[0]]
+            )
+            lacking = [place for place in run if self.terms.is_lacking(tokens, place)]
+            yield run, opinion.verdict == Verdict.DISLIKED or denied
+            if lacking:
+                yield lacking, True
+            done = run[-1] + 1
+
+    def _words(self, passage: Passage, run: list[int]) -> Iterator[Word]:
+        """A child's age is put as the words that a catalogue has for it."""
+        tokens, facts, done = passage.tokens, self._facts, 0
+        for place in run:
+            word, rest = tokens[place], " ".join(tokens[place + 1 : place + 3]) + " "
+            age = next((phrase for phrase in facts["age"] if rest.startswith(f"{phrase} ")), None)
+            if age and (
+                word in facts["numbers"] or (word.isdecimal() and len(word) < 3 and int(word) <= facts["child_age"])
+            ):
+                yield from (Word(each, f"{word} {age}", (self.terms.stem(each),)) for each in facts["child"])
+                done = place + 1 + len(age.split())
+            elif place >= done:
+                yield Word(passage.typed[place], word, tuple(self.terms.at(tokens, place)))
+
+    def _is_purpose(self, tokens: list[str], place: int) -> bool:
+        """Whether "for my" or the like comes before a place, though not as in "looking for a"."""
+        before = tokens[max(0, place - 2) : place]
+        return len(before) == 2 and before[0] in self._facts["purposes"] and before[1] in self._facts["owners"]
+
+
+def as_text(words: Sequence[Word]) -> str:
+    """The words as a sentence encoder reads them."""
+    return "".join(word.typed if UNSPACED.match(word.typed) else f" {word.typed}" for word in words).strip()

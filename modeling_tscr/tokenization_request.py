@@ -1,0 +1,71 @@
+"""Turns what a chat asks for into the matcher's input."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+from .catalogue_names import NameResolver
+from .parsing_request import Request, Wish, Word, as_text
+
+PIECE_COLUMNS = ("newest_pieces", "earlier_pieces", "refused_pieces")
+# Below the first novelty a chat is left to the networks, and above the second it goes to the matcher.
+_NOVELTY = (0.4, 0.7)
+# A word that the encoder has to spell in so many pieces means little to it.
+_PIECES_OF_NAME = 3
+_MOST_WORDS = 64
+
+
+class Role:
+    """What an entry of `request_ids` stands for. Those up to `ENTITY_EARLIER` each share one weight among them."""
+
+    WORD, WORD_EARLIER, ENTITY, ENTITY_EARLIER, EXACT, REFUSED, KIND, ASKED, LIKED, DISLIKED = range(10)
+    COUNT = 10
+
+
+def request_share(request: Request, familiar: Collection[str]) -> int:
+    """How much of the answer is left to the matcher, in hundredths."""
+    low, high = _NOVELTY
+    return 100 if request.asked else round(100 * min(1, max(0, (request.novelty(familiar) - low) / (high - low))))
+
+
+def request_columns(
+    request: Request,
+    familiar: Collection[str],
+    terms: Mapping[str, int],
+    names: NameResolver,
+    spell: Callable[[str], list[int]] | None,
+    prompt: str,
+) -> dict[str, list[int]]:
+    """One chat's columns. `terms` gives the id of each term, and `spell` the sentence encoder's pieces for a text."""
+
+    def is_exact(word: Word) -> bool:
+        return bool(spell and len(spell(word.typed)) - len(spell("")) >= _PIECES_OF_NAME) and word.folded.isascii()
+
+    def of_wish(wish: Wish, is_earlier: bool) -> Iterator[tuple[int | None, int]]:
+        for word in wish.words[:_MOST_WORDS]:
+            yield from ((terms.get(term), Role.WORD + is_earlier) for term in word.terms)
+            if not is_earlier:
+                codes = [term for term in word.terms if not term.isalpha() and not term.isdigit()]
+                yield from ((terms.get(term), Role.EXACT) for term in codes or word.terms[: is_exact(word)])
+            # A word that stands for others, as "children" does for an age, has not been through the linker.
+            if " " in word.folded and (name := names.get(word.typed)):
+                yield from ((node, Role.ENTITY + is_earlier) for node in name.entities)
+        yield from ((node, Role.ENTITY + is_earlier) for node in wish.entities[:_MOST_WORDS])
+
+    entries = [
+        *of_wish(request.newest, False),
+        *of_wish(request.earlier, True),
+        *((terms.get(word.terms[0]), Role.REFUSED) for word in request.refused[:_MOST_WORDS]),
+        (terms.get(request.newest.kind or request.earlier.kind), Role.KIND),
+        *((node, Role.ASKED) for node in request.asked),
+        *((node, Role.LIKED) for node in request.liked),
+        *((node, Role.DISLIKED) for node in request.disliked),
+    ]
+    known = [(id_, role) for id_, role in dict.fromkeys(entries) if id_ is not None]
+    columns = {
+        "request_ids": [id_ for id_, _ in known],
+        "request_roles": [role for _, role in known],
+        "request_share": [request_share(request, familiar)],
+    }
+    if spell:
+        texts: Sequence[Sequence[Word]] = (request.newest.words, request.earlier.words, request.refused)
+        columns |= {name: spell(prompt + as_text(x)) if x else [] for name, x in zip(PIECE_COLUMNS, texts, strict=True)}
+    return columns
