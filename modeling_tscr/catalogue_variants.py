@@ -9,7 +9,8 @@ from .parsing_words import name_key, split_qualifier, year_of
 
 # A size at the end of a title, after a comma or a dash.
 _SIZE = re.compile(
-    r"(?:,| [-–/]) (?:[\d.,/x×-]++ ?(?:[cm]?m|in|\"|[km]?g|m?l|oz|[gt]b)|(?:size )?(?:x{0,3}[sl]|m|small|medium|large))$"
+    r"(?:,| [-–/]) (?:[\d.,/x×-]++ ?(?:[cm]?m|in|\"|[km]?g|m?l|oz|[gt]b)|(?:size )?(?:x{0,3}[sl]|m|small|medium|large))$",
+    re.IGNORECASE,
 )
 _LETTERS = re.compile(r"[^\W\d]+")
 # The descriptions of two variants share at least this much of their words.
@@ -28,11 +29,15 @@ def products(catalogue: Catalogue) -> list[list[int]]:
     alike: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for node, (item, family) in enumerate(zip(catalogue, families, strict=True)):
         title = name_key(split_qualifier(item.title)[0] if year_of(item.title) else item.title)
-        key = ("title", _SIZE.sub("", title), *(name_key(str(item.fields.get(name))) for name in makers))
+        key = ("title", without_size(title), *(name_key(str(item.fields.get(name))) for name in makers))
         alike[("parent", family or item.id) if family or item.id in ids else key].append(node)
     groups = ((key, nodes) for key, nodes in alike.items() if len(nodes) > 1)
     found = (x for key, nodes in groups for x in ([nodes] if key[0] == "parent" else _by_product(catalogue, nodes)))
     return [nodes for nodes in found if len(nodes) > 1]
+
+
+def without_size(title: str) -> str:
+    return _SIZE.sub("", title)
 
 
 def _by_product(catalogue: Catalogue, nodes: list[int]) -> list[list[int]]:

@@ -20,21 +20,26 @@ from .tokenization_request import Role
 # A request's parts are weighed in standard deviations of the encoder's similarity over the catalogue.
 _WEIGHTS = {
     # The roles of `request_ids`, in their order. A dislike counts against likeness.
-    "roles": [1.0, 0.5, 2.5, 1.2, 2.0, -2.0, 1.2, 4.0, 1.0, -0.7],
+    "roles": [1.0, 0.5, 2.5, 1.2, 2.0, -2.0, 1.0, 1.5, 1.0, -0.7],
     # The meaning of the newest words, the earlier ones and the refused ones.
     "meanings": [1.0, 0.5, -0.5],
     # What such a deviation adds to the log-odds, in a chat without liked items and in one with them.
     "request": [2.0, 0.4],
+    # What is left of the standing below in a chat that describes something and has no liked items.
+    "beside_request": [0.4],
     # What it adds to be a deviation nearer in meaning to the liked items.
     "likeness": [0.33],
     # What it adds to have the best rank by rating, popularity and year, and takes to be furthest from the liked items'.
     "standing": [3.0, 1.2, 0.0],
     "distance": [0.0, 1.8, 2.5],
 }
+# The more terms an item has, the less its sentence vector shows of each, and the more an exact match adds.
+_USUAL_TERMS, _MOST_DILUTION = 16, 2.0
 # Without an encoder, the words are all there is to go by.
 _WORDS_ALONE = 6.0
 # What the networks keep of a chat that goes to the matcher. Among items that fit equally, it prefers the popular.
 _NETWORKS_SHARE = 0.15
+_LEAST_DIRECTIONS = 10
 _TINY = 1e-6
 
 
@@ -54,7 +59,7 @@ class Matcher(nn.Module):
             that match it, and then the items whose profiles have it. The last block has each item's profile.
         rarities: `(nodes + terms,)` how telling each is.
         vectors, centre: The items' sentence vectors, less their mean, and that mean.
-        focus: The root of their covariance. Through it, a request counts for most where the items differ most.
+        focus: As `_focus` gives it.
         standings: As `catalogue_index.standings` gives them.
     """
 
@@ -70,8 +75,6 @@ class Matcher(nn.Module):
     def __init__(self, width: int, items: int = 0, features: int = 0, entries: int = 0) -> None:
         super().__init__()
         self.weights = nn.ParameterDict({name: torch.tensor(values) for name, values in _WEIGHTS.items()})
-        if not width:
-            self.weights["roles"].data[: Role.ENTITY] *= _WORDS_ALONE
         self.register_buffer("starts", torch.zeros(2 * features + items + 1, dtype=torch.int64))
         self.register_buffer("columns", torch.zeros(entries, dtype=torch.int32))
         sizes = {"values": [entries], "rarities": [features], "standings": [items, 3]}
@@ -85,7 +88,8 @@ class Matcher(nn.Module):
     def describe(self, tokenizer: TSCRPlusTokenizer, first: int, vectors: Tensor) -> None:
         """Index a catalogue, given the sentence vectors of its items from `first` on."""
         catalogue, features = tokenizer.catalogue, len(tokenizer) + len(tokenizer.term_index)
-        matches, profiles = postings(catalogue, tokenizer.item_terms(), tokenizer.term_index)
+        terms = tokenizer.item_terms()
+        matches, profiles = postings(catalogue, terms, tokenizer.term_index)
         holders = profiles.transposed()
         table = summed(
             matches.transposed(),
@@ -98,9 +102,10 @@ class Matcher(nn.Module):
         arrays = {"starts": starts, "columns": table.columns, "values": table.values, "rarities": rarities}
         for name, array in (arrays | {"standings": standings(catalogue)}).items():
             setattr(self, name, torch.from_numpy(array).to(getattr(self, name)))
-        if not first and vectors.shape[1]:
-            variances, directions = torch.linalg.eigh(vectors.T.cov(correction=0))
-            self.centre, self.focus = vectors.mean(dim=0), directions * variances.clamp(min=0).sqrt() @ directions.T
+        if not first:
+            dilution = min(_MOST_DILUTION, np.mean([*map(len, terms)]) / _USUAL_TERMS)
+            self.weights["roles"].data[: Role.ENTITY] *= dilution if vectors.shape[1] else _WORDS_ALONE
+            self.centre, self.focus = vectors.mean(dim=0), _focus(vectors)
         self.vectors = appended(self.vectors[:first], vectors.to(self.centre) - self.centre)
 
     def sizes(self, vocab_size: int) -> dict[str, int]:
@@ -138,6 +143,8 @@ class Matcher(nn.Module):
             request = request + weights["meanings"] @ deviations[:, :3]
             likeness = likeness + weights["likeness"] * deviations[:, 3]
         has_likes = rows.new_zeros(size).index_add_(0, rows, is_liked.long()).clamp(max=1)
+        only_describes = (request != 0).any(dim=1, keepdim=True) & (has_likes[:, None] == 0)
+        likeness = likeness * torch.where(only_describes, weights["beside_request"], 1.0)
         return Matched(request * weights["request"][has_likes, None], likeness, has_likes[:, None])
 
     def _follow(self, owners: Tensor, rows: Tensor, amounts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -149,6 +156,20 @@ class Matcher(nn.Module):
     def _to_items(self, size: int, owners: Tensor, items: Tensor, amounts: Tensor) -> Tensor:
         count = len(self.standings)
         return amounts.new_zeros(size * count).index_add_(0, owners * count + items, amounts).view(size, count)
+
+
+def _focus(vectors: Tensor) -> Tensor:
+    """A matrix through which a request counts for most in the directions where the items differ most.
+
+    That mutes what the encoder hears of mere wording. It is a power of the covariance, up to its root: the highest at
+    which the scores still vary in `_LEAST_DIRECTIONS` directions. More would leave a shop only its big departments.
+    """
+    centred = vectors - vectors.mean(dim=0)
+    variances, directions = torch.linalg.eigh(centred.T @ centred / len(vectors))
+    variances, powers = variances.clamp(min=_TINY**2), torch.linspace(0, 0.5, 11)
+    spread = variances.double() ** (1 + 2 * powers[:, None])
+    power = (powers * (spread.sum(dim=1).square() >= _LEAST_DIRECTIONS * spread.square().sum(dim=1))).max()
+    return directions * variances**power @ directions.T
 
 
 @torch.no_grad()

@@ -146,8 +146,10 @@ class RequestReader:
         for run, is_refused in self._runs(passage, titles):
             words = list(self._words(passage, run))
             (refused if is_refused else wish.words).extend(words)
-            if not is_refused and not wish.kind and not self._is_purpose(passage.tokens, run[0]):
-                kinds = (KIND + word.terms[0] for word in reversed(words))
+            # The thing itself ends a phrase that opens the request or follows "a", and "covered" is no cover.
+            is_thing = len(wish.words) == len(words) or passage.tokens[run[0] - 1] in self._facts["determiners"]
+            if words and is_thing and not (is_refused or wish.kind or self._is_owned(passage.tokens, run[0])):
+                kinds = (KIND + word.terms[0] for word in words[::-1] if not word.folded.endswith(("ed", "ing"), 2))
                 wish.kind = next((kind for kind in kinds if kind in self._known), "")
         return _Said(wish, refused, asked)
 
@@ -164,7 +166,9 @@ class RequestReader:
             before = before.replace(f" {cue} ", " ")
         if any(f" {cue} " in before for cue in self._facts["experience"]):
             return False
-        is_alone = before.split() in ([], ["the"], ["a"], ["any"]) and not is_reply
+        if before.split()[-1:] and before.split()[-1] in self._facts["determiners"]:
+            return True
+        is_alone = before.split() in ([], ["the"]) and not is_reply
         return any(f" {cue} " in around[: around.index("@")] or is_alone for cue in wishes) or (
             is_alone and (not after or after[0] in self._facts["particulars"])
         )
@@ -186,8 +190,10 @@ class RequestReader:
             denied = opinion.verdict == Verdict.DESCRIBED and not self._denials.isdisjoint(
                 tokens[max(done, run[0] - 3) : run[0]]
             )
+            # "I can't reach the shelf" refuses nothing.
+            is_deed = " ".join(tokens[max(0, run[0] - 2) : run[0]]) in facts["negated_verb"]
             lacking = [place for place in run if self.terms.is_lacking(tokens, place)]
-            yield run, opinion.verdict == Verdict.DISLIKED or denied
+            yield run, (opinion.verdict == Verdict.DISLIKED or denied) and not is_deed
             if lacking:
                 yield lacking, True
             done = run[-1] + 1
@@ -206,10 +212,8 @@ class RequestReader:
             elif place >= done:
                 yield Word(passage.typed[place], word, tuple(self.terms.at(tokens, place)))
 
-    def _is_purpose(self, tokens: list[str], place: int) -> bool:
-        """Whether "for my" or the like comes before a place, though not as in "looking for a"."""
-        before = tokens[max(0, place - 2) : place]
-        return len(before) == 2 and before[0] in self._facts["purposes"] and before[1] in self._facts["owners"]
+    def _is_owned(self, tokens: list[str], place: int) -> bool:
+        return place > 0 and tokens[place - 1] in self._facts["owners"]
 
 
 def as_text(words: Sequence[Word]) -> str:

@@ -33,7 +33,7 @@ class PlusRecipe(Recipe):
         "a sentence encoder's Hub name or folder; auto to go by the language; own-data for the same, but only to match "
         "requests and only on your own data; empty for none"
     )
-    most_interactions: int = setting("stop once the epochs have gone over this many interactions", 1, default=1_300_000)
+    most_interactions: int = setting("stop once the epochs have gone over this many interactions", 1, default=1_000_000)
 
     @property
     def reads_sentences(self) -> bool:

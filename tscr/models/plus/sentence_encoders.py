@@ -28,9 +28,8 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TEXTS_TO_JUDGE = 1000
 # Everyday English words are about three quarters of an English chat, and a fifth or less of one in a kindred language.
 _EVERYDAY_SHARE = 0.4
-# The English encoder has one piece for most words of an English catalogue, and for few of any other.
-_WHOLE_SHARE = 0.45
-_SHORTEST_WORD = 4
+# The English encoder spells English with more letters than this in a piece, and other languages with fewer.
+_LETTERS_IN_PIECE = 3.5
 
 
 class Encoder(NamedTuple):
@@ -65,19 +64,20 @@ def encoder_for(corpus: Corpus, lexicon: Lexicon) -> str:
     everyday = {*lexicon.everyday, *lexicon.pronouns}
     if sum(word in everyday for word in words) < _EVERYDAY_SHARE * len(words):
         return MULTILINGUAL
-    texts = passages(corpus.catalogue)[:: 1 + len(corpus.catalogue) // _TEXTS_TO_JUDGE]
-    words = [word for text in texts for word in WORD.findall(text[:400]) if word.isalpha()]
-    # Names have capitals in any language, so the other words decide where there are enough of them.
-    plain = [word for word in words if not word[0].isupper()]
-    words = [word.lower() for word in (plain if 4 * len(plain) > len(words) else words)]
-    words = [word for word in words if len(word) >= _SHORTEST_WORD or not word.isascii()]
     with _loading(ENGLISH):
-        pieces = AutoTokenizer.from_pretrained(ENGLISH, trust_remote_code=False).get_vocab()
-    return (
-        ENGLISH
-        if sum(word.isascii() and word in pieces for word in words) >= _WHOLE_SHARE * len(words)
-        else MULTILINGUAL
-    )
+        pieces = AutoTokenizer.from_pretrained(ENGLISH, trust_remote_code=False).backend_tokenizer
+    pieces.no_padding()
+
+    def is_english(text: str) -> bool:
+        words = [word for word in WORD.findall(text[:400]) if word.isalpha()]
+        # Names have capitals in any language, so the other words decide where there are enough of them.
+        plain = [word for word in words if not word[0].isupper()]
+        words = [x for x in (plain if 4 * len(plain) > len(words) else words) if len(x) > 3 or not x.isascii()]
+        count = len(pieces.encode(" ".join(words), add_special_tokens=False))
+        return sum(len(word) for word in words if word.isascii()) >= _LETTERS_IN_PIECE * count
+
+    texts = passages(corpus.catalogue)[:: 1 + len(corpus.catalogue) // _TEXTS_TO_JUDGE]
+    return ENGLISH if 2 * sum(map(is_english, texts)) > len(texts) else MULTILINGUAL
 
 
 @contextmanager
