@@ -47,7 +47,7 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
                     nodes.update(linked)
         targets = count_targets(split) + round(found * len(split) / len(sample[name]))
         splits[name] = {"dialogues": len(split), "messages": len(said[name]), "targets": targets}
-    if not splits["train"]["targets"]:
+    if splits and not splits["train"]["targets"]:
         raise no_targets(corpus, "train")
 
     unknown = unknown + _stray_ids(corpus, (text for texts in said.values() for text in texts))
@@ -61,8 +61,9 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
 
     return {
         "dataset": corpus.name,
-        **{key: sum(counts[key] for counts in splits.values()) for key in splits["train"]},
+        **{key: sum(counts[key] for counts in splits.values()) for key in ("dialogues", "messages", "targets")},
         "splits": splits,
+        "columns": corpus.readings,
         "linked_one_dialogue_in": step,
         "share_of_messages_with_a_link": seen["with_link"] / max(1, seen["messages"]),
         "share_of_messages_with_an_item": seen["with_item"] / max(1, seen["messages"]),
@@ -74,6 +75,7 @@ def summarise_corpus(corpus: Corpus, unknown: Counter[str]) -> dict[str, Any]:
             Counter(dict(zip(corpus.graph.relations, relations, strict=True))).most_common(_EXAMPLES)
         ),
         "unknown_ids": _some([id_ for id_, _ in unknown.most_common()]),
+        "items_not_offered": _some([catalogue[node].id for node in np.flatnonzero(~catalogue.in_stock).tolist()]),
         "items_without_edges": _some([tokenizer.item_ids[node] for node in lonely]),
         "dialogues_in_two_splits": _some([f"{x.id} ({x.split}) = {x.later_id} ({x.later_split})" for x in shared]),
     }

@@ -79,19 +79,21 @@ def train(
 
 def evaluate(
     recommend: RecommendationPipeline | str | Path | None,
-    corpus: Corpus,
+    corpus: Corpus | None = None,
     *,
+    requests: Any = None,
     split: str = "test",
     protocol: str = "standard",
     against: RecommendationPipeline | str | Path | None = None,
     rankings: str | Path | None = None,
     cache_dir: str | Path | None = None,
 ) -> dict[str, Any]:
-    """Score a model on a split, beside the baselines. The result is what `tscr evaluate --json` prints.
+    """Score a model on a split or on requests, beside the baselines. The result is what `tscr evaluate --json` prints.
 
     Args:
         recommend: A pipeline or a checkpoint. With None, the `rankings` are scored in its place.
         corpus: What `load_corpus` or `corpus_of` gives.
+        requests: In place of a corpus, a file or table of `messages`, each with the `relevant` ids.
         against: A second model, which joins the baselines as `other`.
         rankings: A file of another system's ranked lists, which join the baselines as `rankings`.
     """
@@ -100,10 +102,17 @@ def evaluate(
     from .evaluation.results import check_fit, evaluate_systems, model_scorer, split_cases
     from .training.context import linked
 
-    if not hasattr(corpus, "dialogues") or not (recommend or (rankings and not against)):
+    if requests is not None and (corpus or rankings or not recommend):
+        raise ValueError("Requests are scored with a checkpoint alone. Leave out the corpus and any rankings.")
+    if (requests is None and not hasattr(corpus, "dialogues")) or not (recommend or (rankings and not against)):
         raise ValueError("Pass a pipeline or a checkpoint, and then a corpus from `load_corpus` or `corpus_of`.")
     named = {"model": recommend, "other": against}
     models = {name: load_pipeline(str(x)) if isinstance(x, str | Path) else x for name, x in named.items() if x}
+    if corpus is None:
+        from .evaluation.requests import evaluate_requests, read_requests
+
+        model = models["model"]
+        return evaluate_requests(model, read_requests(requests, model.tokenizer.catalogue), models.get("other"))
     for model in models.values():
         check_fit(model, corpus, split)
     if models:

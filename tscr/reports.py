@@ -74,13 +74,30 @@ def format_results(results: Sequence[dict[str, Any]], with_bands: bool = False) 
     return "\n".join([*lines, results[0]["note"] if results else ""]).strip()
 
 
-def _verdict(result: dict[str, Any]) -> list[str]:
-    """The model is behind where it clearly loses on any of `_JUDGED`, and else ahead where it clearly wins on one."""
+def format_requests(result: dict[str, Any]) -> str:
+    """A table and a verdict for what `evaluate_requests` gave."""
+    metrics = list(result["intervals"])
+    lines = [
+        f"{result['cases']:,} requests",
+        " " * 12 + "".join(f"{x:>11}" for x in metrics) + f"   {metrics[-1]}, 95%",
+    ]
+    for name, row in {"model": result, **result["baselines"]}.items():
+        low, high = row["intervals"][metrics[-1]]
+        lines.append(f"  {name:<10}" + "".join(f"{row[x]:>11.3f}" for x in metrics) + f"   {low:.3f} to {high:.3f}")
+    return "\n".join([*lines, _standing(result, (metrics[0], metrics[-1]))])
+
+
+def _standing(result: dict[str, Any], judged: Sequence[str]) -> str:
+    """The model is behind where it clearly loses on a `judged` metric, and else ahead where it clearly wins on one."""
     names: dict[str, list[str]] = {"BEHIND": [], "ahead of": [], "too close to tell from": []}
     for name, baseline in result["baselines"].items():
-        gaps = [result[metric] - baseline[metric] for metric in _JUDGED if baseline["p"][metric] < _LEVEL]
+        gaps = [result[metric] - baseline[metric] for metric in judged if baseline["p"][metric] < _LEVEL]
         names["too close to tell from" if not gaps else "ahead of" if min(gaps) > 0 else "BEHIND"].append(name)
-    lines = ["  The model is " + "; ".join(f"{how} {', '.join(some)}" for how, some in names.items() if some) + "."]
+    return "  The model is " + "; ".join(f"{how} {', '.join(some)}" for how, some in names.items() if some) + "."
+
+
+def _verdict(result: dict[str, Any]) -> list[str]:
+    lines = [_standing(result, _JUDGED)]
     if result["dialogues"] < _LEAST_DIALOGUES or result["targets"] < _LEAST_TARGETS:
         lines.append(
             "  The {split} split is too small to tell any but a large gap from chance: "
@@ -116,9 +133,19 @@ def format_summary(facts: dict[str, Any]) -> str:
         "Items without edges": some("items_without_edges"),
         "Dialogues in two splits": some("dialogues_in_two_splits"),
     }
+    if not facts["splits"]:
+        lines = {
+            name: lines[name] for name in ("Catalogue", "Commonest relations", "Unknown ids", "Items without edges")
+        }
+    if facts["items_not_offered"]["count"]:
+        lines["Items not offered"] = some("items_not_offered")
     if (step := facts["linked_one_dialogue_in"]) > 1:
         lines["Note"] = f"links are counted in one dialogue in {step}, so targets that no list gives are an estimate"
-    return "\n".join(f"{name + ':':<25}{text}" for name, text in lines.items())
+    tables = (
+        "\n".join([f"Columns of the {table}", *(f"  {name:<22.60} {note}" for name, note in notes.items()), ""])
+        for table, notes in facts["columns"].items()
+    )
+    return "\n".join([*tables, *(f"{name + ':':<25}{text}" for name, text in lines.items())])
 
 
 def format_recommendations(recommendations: Sequence[dict[str, Any]]) -> str:
@@ -131,5 +158,11 @@ def format_recommendations(recommendations: Sequence[dict[str, Any]]) -> str:
     )
 
 
-def format_mentions(mentions: Sequence[Any]) -> str:
-    return "Understood: " + ("; ".join(f"{each.entity} ({each.polarity})" for each in mentions) or "no title or name")
+def format_mentions(mentions: Sequence[Any], request: Any) -> str:
+    """The names, and the words that describe what is wanted and what is not."""
+    parts = [f"{each.entity} ({each.polarity})" for each in mentions]
+    named = {word for each in mentions for word in each.entity.casefold().split()}
+    for label, words in (("looking for", request.newest.words), ("without", request.refused)):
+        if own := [word.typed for word in words if word.folded not in named]:
+            parts.append(f"{label} {', '.join(dict.fromkeys(own)):.200}")
+    return "Understood: " + ("; ".join(parts) or "no title or name")

@@ -24,7 +24,7 @@ _EXTRAS = dict.fromkeys(
     ("accelerate", "datasets", "joblib", "matplotlib", "pooch", "psutil", "pyarrow", "scipy", "torch_geometric"),
     "train",
 )
-_EXTRAS |= dict.fromkeys(("pandas", "python_calamine"), "train")
+_EXTRAS |= dict.fromkeys(("bm25s", "pandas", "python_calamine"), "train")
 _EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
 
 
@@ -59,7 +59,9 @@ def _parser() -> argparse.ArgumentParser:
 
     data = argparse.ArgumentParser(add_help=False)
     data.add_argument("--dataset", help="sample (the default), redial, tg-redial or inspired; none for your own data")
-    data.add_argument("--data_dir", type=Path, help="your own data, a CRSLab folder, or local files of --dataset")
+    data.add_argument(
+        "--data_dir", type=Path, help="your own folder or export, a CRSLab folder, or local files of --dataset"
+    )
     data.add_argument("--roles", help="your names for the speakers, as in customer=user,agent=assistant,bot=system")
     data.add_argument("--columns", help="what your columns hold, as in title=Series_Title,description=Overview")
     data.add_argument("--events", help="what your events mean, as in kept=like,sent back=dislike,seen=ignore")
@@ -107,6 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     evaluate.set_defaults(run=commands.run_evaluate)
     evaluate.add_argument("checkpoint", nargs="?", help="a folder, or org/name on the Hub")
+    evaluate.add_argument("--requests", type=Path, metavar="FILE", help="your own requests, each with its relevant ids")
     evaluate.add_argument("--rankings", type=Path, metavar="FILE", help="another system's ranked lists, as JSON lines")
     evaluate.add_argument("--cases", action="store_true", help="print the contexts that such a file must answer")
     evaluate.add_argument("--protocol", choices=PROTOCOLS, default="standard")

@@ -15,6 +15,7 @@ from tscr.recipes import DEFAULT_RECIPE
 from tscr.reports import (
     format_mentions,
     format_recommendations,
+    format_requests,
     format_results,
     format_run,
     format_summary,
@@ -75,6 +76,10 @@ def run_evaluate(args: argparse.Namespace) -> str:
             "Pass a CHECKPOINT, --rankings FILE or both, or else --cases alone. --against needs a CHECKPOINT."
         )
 
+    if args.requests and (args.dataset or args.data_dir or args.rankings or not args.checkpoint):
+        raise ValueError(
+            "--requests is scored with a CHECKPOINT alone. Leave out --dataset, --data_dir and --rankings."
+        )
     if args.cases:
         from tscr.evaluation.external import case_lines
         from tscr.evaluation.results import split_cases
@@ -84,6 +89,9 @@ def run_evaluate(args: argparse.Namespace) -> str:
         cases = split_cases(corpus, args.split, args.protocol, tokenizer)
         return "\n".join(case_lines(cases, corpus.dialogues[args.split]))
     model, other = (each and _load(each, args.device) for each in (args.checkpoint, args.against))
+    if args.requests:
+        result = evaluate(model, requests=args.requests, against=other)
+        return json.dumps(result) if args.json else format_requests(result)
     options = {name: getattr(args, name) for name in ("split", "protocol", "rankings", "cache_dir")}
     result = evaluate(model, _corpus(args), against=other, **options)
     return json.dumps(result) if args.json else format_results([result], with_bands=True)
@@ -114,7 +122,8 @@ def run_recommend(args: argparse.Namespace) -> str:
     recommendations = recommend(args.text, top_k=args.top_k)
     if args.json:
         return json.dumps(recommendations)
-    print(printable(format_mentions(recommend.tokenizer.mentions(args.text))), file=sys.stderr)
+    state = recommend.tokenizer.state(args.text)
+    print(printable(format_mentions(state.mentions, state.request)), file=sys.stderr)
     return format_recommendations(recommendations)
 
 

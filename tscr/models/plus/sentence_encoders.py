@@ -25,11 +25,11 @@ logger = logging.getLogger(__name__)
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_TEXTS_TO_JUDGE = 1000
+_TEXTS_TO_JUDGE, _WORDS_OF_TEXT = 1000, 12
 # Everyday English words are about three quarters of an English chat, and a fifth or less of one in a kindred language.
 _EVERYDAY_SHARE = 0.4
 # The English encoder spells English with more letters than this in a piece, and other languages with fewer.
-_LETTERS_IN_PIECE = 3.5
+_LETTERS_IN_PIECE = 3.3
 
 
 class Encoder(NamedTuple):
@@ -67,17 +67,12 @@ def encoder_for(corpus: Corpus, lexicon: Lexicon) -> str:
     with _loading(ENGLISH):
         pieces = AutoTokenizer.from_pretrained(ENGLISH, trust_remote_code=False).backend_tokenizer
     pieces.no_padding()
-
-    def is_english(text: str) -> bool:
-        words = [word for word in WORD.findall(text[:400]) if word.isalpha()]
-        # Names have capitals in any language, so the other words decide where there are enough of them.
-        plain = [word for word in words if not word[0].isupper()]
-        words = [x for x in (plain if 4 * len(plain) > len(words) else words) if len(x) > 3 or not x.isascii()]
-        count = len(pieces.encode(" ".join(words), add_special_tokens=False))
-        return sum(len(word) for word in words if word.isascii()) >= _LETTERS_IN_PIECE * count
-
+    pieces.no_truncation()
     texts = passages(corpus.catalogue)[:: 1 + len(corpus.catalogue) // _TEXTS_TO_JUDGE]
-    return ENGLISH if 2 * sum(map(is_english, texts)) > len(texts) else MULTILINGUAL
+    words = [word for text in texts for word in WORD.findall(text)[:_WORDS_OF_TEXT] if word.isalpha()]
+    words = [word for word in words if len(word) > 3 or not word.isascii()]
+    count = len(pieces.encode(" ".join(words), add_special_tokens=False))
+    return ENGLISH if sum(len(word) for word in words if word.isascii()) >= _LETTERS_IN_PIECE * count else MULTILINGUAL
 
 
 @contextmanager
