@@ -1,8 +1,8 @@
 """The one form that every reader gives: dialogues, and a catalogue with its graph."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
 import uuid
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice

@@ -1,6 +1,7 @@
 """The privacy rule: no stored count, nor a difference of two, rests on fewer than `LEAST_DIALOGUES` dialogues.
 
-The histories of one customer count as one dialogue. Every table that is counted from the dialogues and saved goes through here.
+The histories of one customer count as one dialogue. Every table that is counted from the dialogues and saved goes
+through here.
 """
 
 from collections.abc import Sequence

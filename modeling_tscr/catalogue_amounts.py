@@ -8,7 +8,8 @@ _CURRENCY = (
     r"|kr\.?|zł|Kč|元|円|원|dollars?|euros?"
 )
 _AMOUNT = re.compile(
-    rf"(?P<sign>[-−])?(?:(?P<before>{_CURRENCY}) ?)?(?P<digits>\d{{1,3}}(?:[ '’]\d{{3}})++(?:[.,]\d++)?|[.,]?\d[\d.,]{{0,30}}+)"
+    rf"(?P<sign>[-−])?(?:(?P<before>{_CURRENCY}) ?)?"
+    r"(?P<digits>\d{1,3}(?:[ '’]\d{3}){1,6}+(?:[.,]\d{1,9}+)?|[.,]?\d[\d.,]{0,30}+)"
     r"""(?:e(?P<power>[+-]?\d\d?))?-? ?(?P<after>[^\W\d_]{1,12}+[.²³]?|[A-Z]{0,2}[^\w\s.,:/-]|/ ?(?:5|10|100))?""",
     re.IGNORECASE,
 )

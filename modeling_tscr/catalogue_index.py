@@ -16,7 +16,7 @@ from .catalogue_variants import without_size
 from .parsing_terms import KIND, Terms
 
 # How much a term says of an item, by where the item has it, and if the item lacks that thing.
-_IN_TITLE, _IN_FACTS, _IN_DESCRIPTION, _LACKED = 1.0, 0.8, 0.7, -0.5
+_IN_TITLE, _IN_KINDS, _IN_DESCRIPTION, _IN_NAMES, _LACKED = 1.0, 0.8, 0.7, 0.4, -0.5
 _LEAST_OF_KIND = 2
 _ACCESSORY_PRICE = 0.4
 # A relation with no more values than this sorts items into kinds, and does not name people or series.
@@ -33,7 +33,8 @@ _AVERAGE_VOTES = 10
 
 def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
     """Each item's terms, with how much each says of it."""
-    names = _fact_names(catalogue, catalogue.facts)
+    facts = _entity_facts(catalogue)
+    kinds, names = (_fact_names(catalogue, facts[_is_kind(catalogue, facts) == is_kind]) for is_kind in (True, False))
     columns = catalogue.columns_of(ColumnType.CODE)
     units = {name: x.unit for name, x in catalogue.columns.items() if x.unit.isalpha() and not is_price_name(name)}
     found = []
@@ -41,13 +42,14 @@ def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
         codes = [str(item.fields.get(name, "")) for name in columns]
         sizes = [f"{item.fields[name]}{unit}" for name, unit in units.items() if name in item.fields]
         parts = (
+            (terms.of(" ".join(names[node])), _IN_NAMES),
             (terms.of(description), _IN_DESCRIPTION),
-            (terms.of(" ".join([*names[node], *sizes]), is_name=True), _IN_FACTS),
+            (terms.of(" ".join([*kinds[node], *sizes]), is_name=True), _IN_KINDS),
             (terms.of(" ".join([item.title, *item.aliases, *codes]), is_name=True), _IN_TITLE),
         )
         found.append({term: weight if has else _LACKED for some, weight in parts for term, has in some.items()})
-    for own, kinds in zip(found, _kinds(catalogue, terms), strict=False):
-        own |= kinds
+    for own, more in zip(found, _kinds(catalogue, terms), strict=False):
+        own |= more
     return found
 
 

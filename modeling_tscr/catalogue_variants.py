@@ -9,7 +9,8 @@ from .parsing_words import name_key, split_qualifier, year_of
 
 # A size at the end of a title, after a comma or a dash.
 _SIZE = re.compile(
-    r"(?:,| [-–/]) (?:[\d.,/x×-]++ ?(?:[cm]?m|in|\"|[km]?g|m?l|oz|[gt]b)|(?:size )?(?:x{0,3}[sl]|m|small|medium|large))$",
+    r"(?:,| [-–/]) (?:[\d.,/x×-]++ ?(?:[cm]?m|in|\"|[km]?g|m?l|oz|[gt]b)"
+    r"|(?:size )?(?:x{0,3}[sl]|m|small|medium|large))$",
     re.IGNORECASE,
 )
 _LETTERS = re.compile(r"[^\W\d]+")

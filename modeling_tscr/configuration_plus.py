@@ -25,7 +25,7 @@ class TSCRPlusConfig(TSCRConfig):
         sentence_encoder: The config of the sentence encoder, if there is one.
         sentence_pooling: How it makes one vector of a text's tokens, by the name that Sentence Transformers uses.
         text_size: Its vectors are reduced to this many dimensions for the networks. With 0, only the matcher uses it.
-        num_terms, num_postings: The terms of the `Matcher`, and the entries of its table. With none, there is no matcher.
+        num_terms, num_postings: The terms of the `Matcher`, and the entries of its table. With 0, there is none.
         read_histories: The networks were trained on orders, so they know taste better than the matcher does.
     """
 

@@ -1,4 +1,4 @@
-"""The matcher, which scores items from the catalogue alone: by what a chat asks for, and by likeness to what it likes."""
+"""The matcher, which scores items from the catalogue alone, by what a chat asks for and by what it likes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -38,7 +38,7 @@ _USUAL_TERMS, _MOST_DILUTION = 16, 2.0
 # Without an encoder, the words are all there is to go by.
 _WORDS_ALONE = 6.0
 # What the networks keep of a chat that goes to the matcher. Among items that fit equally, it prefers the popular.
-_NETWORKS_SHARE = 0.15
+_NETWORKS_SHARE = 0.3
 _LEAST_DIRECTIONS = 10
 _TINY = 1e-6
 

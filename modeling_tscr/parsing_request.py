@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 _MOST_MESSAGES = 8
 _MOST_CHARACTERS = 2000
 _MOST_ITEMS = 20
-# What each earlier message counts for, beside the next one, when the chat's share of new words is worked out.
+# What each earlier message counts for, beside the next one, when it is decided how far the chat is a request.
 _FADE = 0.6
-# In that share, the most that a user's titles count for in one message, and all that an assistant says in one.
-_MOST_FOR_TITLES, _MOST_FOR_ANSWER = 2.0, 4.0
+# The most names that count in one message, so that a long list does not drown the words beside it.
+_MOST_NAMES = 2
 
 
 class Word(NamedTuple):
@@ -50,7 +50,8 @@ class Request:
         newest, earlier: The last of the user's messages that describes anything, and those before it.
         refused: The words that the user does not want.
         asked: The items that the user asks for by name, and so has not had yet.
-        weighed: Each word of the chat, its weight, and whether it is the user's. An empty one stands for titles.
+        said: Each of the user's describing words, with a weight that is less the older it is.
+        named, answered: The same weights, summed over the names that the user says, and over the assistant's messages.
     """
 
     newest: Wish = field(default_factory=Wish)
@@ -59,13 +60,9 @@ class Request:
     asked: list[int] = field(default_factory=list)
     liked: list[int] = field(default_factory=list)
     disliked: list[int] = field(default_factory=list)
-    weighed: list[tuple[str, float, bool]] = field(default_factory=list)
-
-    def novelty(self, familiar: Collection[str]) -> float:
-        """The share of the chat that consists of the user's words which are not `familiar`, newer ones counting more."""
-        new = sum(weight for word, weight, is_own in self.weighed if is_own and word not in familiar)
-        known = sum(weight for word, weight, _ in self.weighed if not word or word in familiar)
-        return new / (new + known) if new else 0.0
+    said: list[tuple[str, float]] = field(default_factory=list)
+    named: float = 0.0
+    answered: float = 0.0
 
 
 class _Said(NamedTuple):
@@ -94,11 +91,8 @@ class RequestReader:
         taken_back: set[str] = set()
         for place, index in reversed([*enumerate(spoken)]):
             (role, text, _), heard = chat[index], state.messages[index]
-            titles = sum(is_item(each.link.node) for each in heard if each.link.start is not None or role != "user")
             if role == "assistant":
-                words = [""] * titles + [x for x in map(fold, WORD.findall(text[-200:])) if x not in self._function]
-                share = min(1, _MOST_FOR_ANSWER / max(1, len(words)))
-                request.weighed += [(word, weight * share, False) for word in words]
+                request.answered += weight
             else:
                 is_reply = (
                     place > 0 and chat[spoken[place - 1]].role == "assistant" and "?" in chat[spoken[place - 1]].content
@@ -106,8 +100,10 @@ class RequestReader:
                 wish, refused, asked = self._read(text, heard, is_reply)
                 asked = [node for node in asked if state.mentioned[node] == index]
                 request.asked += asked
-                request.weighed += [(word.folded, weight, True) for word in (*wish.words, *refused)]
-                request.weighed.append(("", weight * min(_MOST_FOR_TITLES, titles - len(asked)), False))
+                names = [x.link for x in heard if x.link.start is not None and x.link.node not in asked]
+                request.named += weight * min(_MOST_NAMES, len(names))
+                in_names = {fold(word) for _, start, end, *_ in names for word in WORD.findall(text[start:end])}
+                request.said += [(x.folded, weight) for x in (*wish.words, *refused) if x.folded not in in_names]
                 # What a later message says of a word holds.
                 into = request.earlier if request.newest.words else request.newest
                 into.words += [word for word in wish.words if word.terms[0] not in taken_back]

@@ -7,7 +7,6 @@ from typing import Any
 
 from .parsing_state import ChatState
 from .parsing_terms import Terms
-from .tokenization_request import request_share
 
 Edge = tuple[int, int, int]
 
@@ -46,7 +45,7 @@ class Explainer:
     def __init__(self, tokenizer: Any, model: Any) -> None:
         catalogue, graph, popularity = tokenizer.catalogue, tokenizer.catalogue.graph, tokenizer.lexicon.popularity
         self._catalogue, self._relations, self._names, self._model = catalogue, graph.relations, catalogue.names, model
-        self._terms, self._familiar = tokenizer.lexicon.requests, getattr(tokenizer, "familiar", ())
+        self._tokenizer = tokenizer
         self._together = "chosen together with {} by other customers"
         if getattr(tokenizer, "read_chats", True):
             self._together = "mentioned together with {} in other chats" + " or orders" * bool(
@@ -67,8 +66,8 @@ class Explainer:
         sources = [node for node in reversed(chat.mentioned) if node not in chat.disliked][:_MOST_SOURCES]
         partners = self._model.co_mentions(list(filter(self._catalogue.is_item, sources)), items)
         reasons = [self._reason(item, sources, partners.get(item), chat) for item in items]
-        if request_share(chat.request, self._familiar) and chat.request.newest.words:
-            terms = Terms(self._terms)
+        if chat.request.newest.words and self._tokenizer.request_share(chat):
+            terms = Terms(self._tokenizer.lexicon.requests)
             reasons = [self._by_words(item, reason, chat, terms) for item, reason in zip(items, reasons, strict=True)]
         return reasons
 

@@ -7,7 +7,7 @@ from .parsing_request import Request, Wish, Word, as_text
 
 PIECE_COLUMNS = ("newest_pieces", "earlier_pieces", "refused_pieces")
 # Below the first novelty a chat is left to the networks, and above the second it goes to the matcher.
-_NOVELTY = (0.4, 0.7)
+_NOVELTY = (0.5, 0.8)
 # A word that the encoder has to spell in so many pieces means little to it.
 _PIECES_OF_NAME = 3
 _MOST_WORDS = 64
@@ -20,15 +20,27 @@ class Role:
     COUNT = 10
 
 
-def request_share(request: Request, familiar: Collection[str]) -> int:
-    """How much of the answer is left to the matcher, in hundredths."""
-    low, high = _NOVELTY
-    return 100 if request.asked else round(100 * min(1, max(0, (request.novelty(familiar) - low) / (high - low))))
+def request_share(request: Request, familiar: Collection[str], trust: float) -> int:
+    """How much of the answer is left to the matcher, in hundredths. It goes by the share of words that are new.
+
+    Args:
+        familiar: The words that many training chats have.
+        trust: How much those words, the names and the assistant's messages count against the others.
+
+    >>> request = Request(said=[("light", 1.0), ("comedy", 1.0)])
+    >>> [request_share(request, {"comedy"}, trust) for trust in (0, 0.5, 1)]
+    [100, 56, 0]
+    """
+    new = sum(weight for word, weight in request.said if word not in familiar)
+    known = sum(weight for word, weight in request.said if word in familiar) + request.named
+    if request.asked or (not trust and (request.said or request.newest.words or request.earlier.words)):
+        return 100
+    novelty, (low, high) = new and new / (new + min(1, trust) * known + trust * request.answered), _NOVELTY
+    return round(100 * min(1, max(0, (novelty - low) / (high - low))))
 
 
 def request_columns(
     request: Request,
-    familiar: Collection[str],
     terms: Mapping[str, int],
     names: NameResolver,
     spell: Callable[[str], list[int]] | None,
@@ -63,7 +75,6 @@ def request_columns(
     columns = {
         "request_ids": [id_ for id_, _ in known],
         "request_roles": [role for _, role in known],
-        "request_share": [request_share(request, familiar)],
     }
     if spell:
         texts: Sequence[Sequence[Word]] = (request.newest.words, request.earlier.words, request.refused)

@@ -17,6 +17,7 @@ from datasets_scripts.sample import write_sample
 from modeling_tscr import TSCRModel
 from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
+from tscr.models.plus import sentence_encoders
 
 ROOT = Path(__file__).parent.parent
 REDIAL = ROOT.parent / "shared" / "data" / "redial"
@@ -27,9 +28,9 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """A test that starts a fresh interpreter or reads the real data is slow, whether or not it says so."""
+    """A test that starts a fresh interpreter, reads the real data or downloads is slow, whether or not it says so."""
     for item in items:
-        if {"python", "redial_dir"} & {*getattr(item, "fixturenames", ())}:
+        if {"python", "redial_dir", "hub_encoders"} & {*getattr(item, "fixturenames", ())}:
             item.add_marker(pytest.mark.slow)
 
 
@@ -49,6 +50,22 @@ def own_default_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(huggingface_hub.utils._cache_assets, "HF_ASSETS_CACHE", str(tmp_path_factory.mktemp("assets")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_encoders():
+    """Own data train as they do offline, unless a test asks for `hub_encoders`."""
+    names = {name: getattr(sentence_encoders, name) for name in ("ENGLISH", "MULTILINGUAL")}
+    with pytest.MonkeyPatch.context() as patch:
+        for name in names:
+            patch.setattr(sentence_encoders, name, "/no/such/encoder")
+        yield names
+
+
+@pytest.fixture
+def hub_encoders(default_encoders, monkeypatch):
+    for name, value in default_encoders.items():
+        monkeypatch.setattr(sentence_encoders, name, value)
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,8 @@ from pathlib import Path
 from datasets_scripts import fit_tokenizer, load_corpus
 from datasets_scripts.sample import write_sample
 from modeling_tscr import Catalogue, Item, TSCRTokenizer
-from modeling_tscr.catalogue_columns import Column, column_kind, is_link, is_placeholder
+from modeling_tscr.catalogue_cells import is_placeholder
+from modeling_tscr.catalogue_columns import ColumnType, column_type
 from modeling_tscr.catalogue_rows import read_items
 from modeling_tscr.catalogue_spellings import MOST_WORDS
 from modeling_tscr.parsing_messages import MAX_CHARACTERS, Message, read_chats
@@ -122,9 +123,9 @@ def check_title(source, tokenizer):
 
 def check_column(source, _):
     name, values = source.pick(["colour", "price"]), source.some(partial(source.text, 5), 5)
-    kind = column_kind(name, values)
-    assert column_kind(name, values[::-1]) == kind
-    assert column_kind(name, values * 2) == (Column.ATTRIBUTES if kind == Column.CODES else kind)
+    kind = column_type(name, values)
+    assert column_type(name, values[::-1]) == kind
+    assert column_type(name, values * 2) in ((kind, ColumnType.CATEGORY) if kind == ColumnType.CODE else (kind,))
 
 
 def check_rows(source, _):
@@ -134,16 +135,17 @@ def check_rows(source, _):
 
     rows = source.some(row, 4)
     try:
-        items, triples, columns = read_items(enumerate(rows), lambda _, problem: RowError(problem))
+        items, triples, columns, _ = read_items(enumerate(rows), lambda _, problem: RowError(problem))
     except RowError:
         return
     assert len({item.id for item in items}) == len(rows)
     assert all(item.id and item.title and all(item.aliases) for item in items)
     for item, relation, value in triples:
         assert 0 <= item < len(rows)
-        assert relation == "feature" or columns[relation] == Column.ATTRIBUTES
+        assert relation == "feature" or columns[relation].type in (ColumnType.CATEGORY, ColumnType.YEAR)
         assert value == " ".join(value.split()) != ""
-        assert not is_placeholder(value) and not is_link(value)
+        assert not is_placeholder(value) and "://" not in value
+    json.dumps([item.fields for item in items], allow_nan=False)
 
 
 CHECKS = [check_chat, check_chat, check_chat, check_words, check_request, check_title, check_column, check_rows]

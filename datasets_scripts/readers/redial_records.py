@@ -14,6 +14,7 @@ logger = logging.getLogger(__name__)
 _CREDITS = ("director", "starring", "writer", "producer", "musicComposer", "cinematography", "editing")
 # A page with a larger cast, and a director more than the film has, is about its whole series.
 _LARGEST_CAST = 12
+_LONG_SURNAME = 7
 
 
 def without_contradictions(
@@ -55,13 +56,20 @@ def without_contradictions(
 
 
 def _meet(names: Iterable[str], others: Iterable[str]) -> bool:
-    """Whether two lists have a person in common, whatever the order of the names and any middle name."""
-    ours, theirs = ([set(phrase_of(split_qualifier(x)[0]).split()) for x in some] for some in (names, others))
-    return any(a and b and len(a & b) >= min(2, len(a), len(b)) for a in ours for b in theirs)
+    """Whether two lists may have a person in common: by a whole name in any order, or by a surname that is long."""
+    ours, theirs = ([_words(name) for name in some] for some in (names, others))
+    return any(
+        len({*a} & {*b}) >= min(2, len(a), len(b)) or (len(a[-1]) >= _LONG_SURNAME and a[-1] in b)
+        for a in filter(None, ours)
+        for b in filter(None, theirs)
+    )
 
 
 def _agree(title: str, other: str) -> bool:
-    """Whether two titles may be one film: one has the other's words, and their years do not differ by over one."""
-    first, second = (f" {phrase_of(split_qualifier(x)[0])} " for x in (title, other))
+    """Whether two titles may be one film: they share a word other than "the", and their years are at most one apart."""
     years = [year for year in (year_of(title), year_of(other)) if year]
-    return (first in second or second in first) and max(years, default=0) - min(years, default=0) <= 1
+    return bool({*_words(title)} & {*_words(other)} - {"the"}) and max(years, default=0) - min(years, default=0) <= 1
+
+
+def _words(name: str) -> list[str]:
+    return phrase_of(split_qualifier(name)[0]).split()

@@ -128,7 +128,7 @@ def _split(file: Path, lines: list[str], done: int, delimiter: str, width: int) 
 
 
 def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether lines that a quote joins would each be a row without it. Only a tab is rare enough in text to tell alone."""
+    """Whether lines that a quote joins would each be a row without it. Text has commas, but seldom a tab."""
     rows = [line.split(delimiter) for line in lines if line.strip()]
     if delimiter == "\t":
         return all(len(row) > 1 for row in rows)

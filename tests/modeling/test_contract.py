@@ -35,7 +35,7 @@ def saved(any_checkpoint, tmp_path_factory):
         torch.manual_seed(0)
         reranker = Reranker()
         reranker.scale *= 10
-        recommend.model.complete(reranker, recommend.model.sentences)
+        recommend.model.complete(reranker, recommend.model.sentences, recommend.model.matcher)
     recommend.save_pretrained(folder)
     return folder
 

@@ -15,7 +15,7 @@ import modeling_tscr
 from datasets_scripts.lexicon.languages import starting_lexicon
 from modeling_tscr import Catalogue, Item, TSCRTokenizer
 from modeling_tscr import parsing_word_cache as word_cache
-from modeling_tscr.catalogue_columns import Column, column_kind
+from modeling_tscr.catalogue_columns import ColumnType, column_type
 from modeling_tscr.parsing_messages import Message
 from modeling_tscr.parsing_typos import Typos
 from modeling_tscr.parsing_words import fold
@@ -140,7 +140,7 @@ def test_a_long_id_does_not_slow_each_marker():
 @pytest.mark.parametrize("sign", ["$", "kr$", "US$", "Rs€", "1.", "1 "])
 def test_a_run_of_signs_is_judged_without_trying_every_way_to_cut_it(sign):
     """A pattern that does try them never returns."""
-    assert column_kind("a", [f"1{sign * 60}xyzzy is no currency"]) != Column.NUMBERS
+    assert column_type("a", [f"1{sign * 60}xyzzy is no currency"]) != ColumnType.NUMBER
 
 
 def test_huge_words_are_not_kept(films):

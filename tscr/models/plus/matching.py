@@ -1,4 +1,4 @@
-"""Builds the matcher, and chooses on validation which words the networks can be trusted with."""
+"""Builds the matcher, and chooses on validation how far the networks can be trusted without it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import batched
@@ -24,10 +24,11 @@ from tscr.training.stages import merit
 
 from .sentence_cache import cached_vectors
 
-# The shares of the chats that may be asked to have a word, strictest first. No word passes the first.
-_LEAST_SHARES = (2.0, 0.3, 0.1, 0.02)
-# A stricter share is given up when a loss as large as its own would come about by chance less often than this.
-_LEVEL = 0.3
+# A word is familiar to the networks if this share of the training chats have it.
+_FAMILIAR_SHARE = 0.02
+_TRUSTS = (0.0, 0.1, 0.3, 1.0, 3.0)
+# A lower trust is given up when a loss as large as its own would come about by chance less often than this.
+_LEVEL = 0.5
 _CASES_AT_ONCE = 256
 
 
@@ -44,6 +45,11 @@ def build_matcher(
     return matcher
 
 
+def familiar_words(spoken: Mapping[str, float]) -> frozenset[str]:
+    """`spoken` has the share of the training chats with each word or pair of words."""
+    return frozenset(word for word, share in spoken.items() if share >= _FAMILIAR_SHARE and " " not in word)
+
+
 class _Batch(NamedTuple):
     requests: list[Request]
     ids: Tensor
@@ -52,19 +58,12 @@ class _Batch(NamedTuple):
 
 
 class RequestValidation:
-    """The validation cases, as the matcher gets them. `spoken` has the share of the training chats with each word."""
+    """The validation cases, as the matcher gets them."""
 
     def __init__(
-        self,
-        cases: Sequence[Case],
-        tokenizer: TSCRPlusTokenizer,
-        matcher: Matcher,
-        encoder: SentenceEncoder | None,
-        spoken: Mapping[str, float],
+        self, cases: Sequence[Case], tokenizer: TSCRPlusTokenizer, matcher: Matcher, encoder: SentenceEncoder | None
     ) -> None:
-        self._cases, self._matcher, self._has_histories = cases, matcher, bool(tokenizer.history_length)
-        words = {word: share for word, share in spoken.items() if " " not in word}
-        self._choices = [frozenset(word for word, share in words.items() if share >= x) for x in _LEAST_SHARES]
+        self._cases, self._matcher, self._tokenizer = cases, matcher, tokenizer
         self._batches = []
         for some in batched(cases, _CASES_AT_ONCE, strict=False):
             states = tokenizer.states([case.context for case in some])
@@ -73,32 +72,31 @@ class RequestValidation:
             requests = [state.request for state in states]
             self._batches.append(_Batch(requests, columns["request_ids"], columns["request_roles"], meanings))
 
-    def familiar_words(self, learnt: Iterable[np.ndarray]) -> frozenset[str]:
-        """The fewest words with which the model does about as well on validation as with any number."""
-        rows = zip(self._cases, self._joined(learnt, self._choices), strict=True)
+    def least_trust(self, learnt: Iterable[np.ndarray]) -> float:
+        """The least trust in the `learnt` scores with which validation is about as good as with any.
+
+        So chats take over from the catalogue only as far as they have been seen to help.
+        """
+        rows = zip(self._cases, self._joined(learnt, _TRUSTS), strict=True)
         ranks = np.concatenate([[rank_of(row, case.targets) for row in scores] for case, scores in rows], axis=1)
         merits = merit(per_target(ranks))
-        losses = merits[merits.sum(axis=1).argmax()] - merits
-        chances = p_values(losses, dialogues_of(self._cases))
-        return next(
-            words
-            for words, chance in zip(self._choices, chances, strict=True)
-            if chance > _LEVEL or words is self._choices[-1]
-        )
+        chances = p_values(merits[merits.sum(axis=1).argmax()] - merits, dialogues_of(self._cases))
+        return next(trust for trust, chance in zip(_TRUSTS, chances, strict=True) if chance > _LEVEL)
 
-    def scores(self, learnt: Iterable[np.ndarray], familiar: frozenset[str]) -> Iterator[np.ndarray]:
+    def scores(self, learnt: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Each case's scores, as the finished model joins them."""
-        return (scores[0] for scores in self._joined(learnt, [familiar]))
+        return (scores[0] for scores in self._joined(learnt, [self._tokenizer.trust]))
 
     @torch.no_grad()
-    def _joined(self, learnt: Iterable[np.ndarray], choices: Sequence[frozenset[str]]) -> Iterator[np.ndarray]:
+    def _joined(self, learnt: Iterable[np.ndarray], choices: Sequence[float]) -> Iterator[np.ndarray]:
+        familiar, has_histories = self._tokenizer.familiar, bool(self._tokenizer.history_length)
         for batch, rows in zip(self._batches, batched(learnt, _CASES_AT_ONCE, strict=False), strict=True):
-            shares = torch.tensor([[[request_share(x, words)] for x in batch.requests] for words in choices])
+            shares = torch.tensor([[[request_share(x, familiar, trust)] for x in batch.requests] for trust in choices])
             scores, used = torch.from_numpy(np.stack(rows)).repeat(len(choices), 1, 1), shares.any(dim=0)[:, 0]
             if used.any():
                 matched = self._matcher(
                     batch.ids[used], batch.roles[used], None if batch.meanings is None else batch.meanings[used]
                 )
                 for own, share in zip(scores, shares, strict=True):
-                    own[used] = joined(own[used], matched, share[used], self._has_histories)
+                    own[used] = joined(own[used], matched, share[used], has_histories)
             yield from scores.transpose(0, 1).numpy()

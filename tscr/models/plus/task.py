@@ -27,7 +27,7 @@ from .calibration import calibrate
 from .data import PlusData
 from .evidence import EvidenceCounter, fixed_evidence
 from .inherited import inherited_counts
-from .matching import RequestValidation, build_matcher
+from .matching import RequestValidation, build_matcher, familiar_words
 from .reranker import fit_reranker
 from .samples import PlusSamples, score_batch
 from .sentence_encoders import Encoder, choose_encoder
@@ -143,11 +143,10 @@ class PlusTask(Task[TSCRPlusModel]):
         learnt = self._fit_reranker(model) if self.recipe.blend else partial(self.validation_scores, model)
         if self._matcher is None:
             return learnt()
-        requests = RequestValidation(
-            self.context.cases, self.tokenizer, self._matcher, self._encoder, self._data.spoken
-        )
-        self.tokenizer.familiar = requests.familiar_words(learnt()) if self._data.spoken else frozenset()
-        return requests.scores(learnt(), self.tokenizer.familiar)
+        self.tokenizer.familiar = familiar_words(self._data.spoken)
+        requests = RequestValidation(self.context.cases, self.tokenizer, self._matcher, self._encoder)
+        self.tokenizer.trust = requests.least_trust(learnt()) if self.tokenizer.read_chats else 0.0
+        return requests.scores(learnt())
 
     def _fit_reranker(self, model: TSCRPlusModel) -> Callable[[], Iterator[np.ndarray]]:
         """Returns what gives the validation cases their reranked scores."""
