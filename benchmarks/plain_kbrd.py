@@ -12,7 +12,8 @@ from pathlib import Path
 from distance import cell
 
 from datasets_scripts import load_corpus
-from datasets_scripts.readers.redial_graph import read_graph
+from datasets_scripts.readers.redial_graph import dbpedia_triples
+from modeling_tscr import Graph
 from tscr.evaluation.protocols import cases_by_protocol
 from tscr.evaluation.ranks import rank_protocols
 from tscr.study.kbrd import KBRD, KBRDTask
@@ -33,7 +34,8 @@ class WithoutPrior(KBRDTask):
 def main(folder: Path) -> None:
     corpus, accelerator = load_corpus("redial", folder), start_accelerator(1)
     recipe = replace(System("kbrd").recipe(quick=False), refit=False, average_epochs=0)
-    graphs = {"The whole graph": corpus.graph, "DBpedia alone": read_graph(folder, corpus.catalogue.items, {})}
+    dbpedia = Graph.from_triples(len(corpus.catalogue), dbpedia_triples(folder, corpus.catalogue.items))
+    graphs = {"The whole graph": corpus.graph, "DBpedia alone": dbpedia}
     print("| No refit, prior or averaging | `standard` | `new` |\n| --- | --- | --- |")
     for name, graph in graphs.items():
         context = prepare(replace(corpus, catalogue=replace(corpus.catalogue, graph=graph)), accelerator, 0, None)

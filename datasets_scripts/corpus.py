@@ -119,17 +119,14 @@ def customers(split: Dataset) -> np.ndarray:
     return split.with_format("arrow")[:]["customer"].fill_null(-1).to_numpy()
 
 
-def people(splits: Sequence[Dataset]) -> np.ndarray:
-    """`(dialogues,)` for the privacy rule, a number that the histories of one customer share. Each chat has its own."""
-    numbers = np.concatenate([customers(split) for split in splits]).astype(np.int64)
+def people(numbers: Any) -> np.ndarray:
+    """For the privacy rule, who each dialogue is from, given its number among `customers`. Each chat is one person.
+
+    >>> people([7, -1, 7, -1])
+    array([2, 0, 2, 1])
+    """
+    numbers = np.asarray(numbers, np.int64)
     return np.unique(np.where(numbers < 0, np.arange(len(numbers)) - len(numbers), numbers), return_inverse=True)[1]
-
-
-def has_labels(split: Dataset) -> np.ndarray:
-    """`(dialogues,)` whether any message has a labelled item."""
-    messages = all_messages(split)
-    counts = messages.flatten().field("labels").value_lengths().fill_null(0).to_numpy()
-    return np.bincount(pc.list_parent_indices(messages).to_numpy(), counts, len(split)) > 0
 
 
 def hold_out_newest[Row](dialogues: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Row]]:

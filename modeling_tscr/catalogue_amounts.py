@@ -26,6 +26,10 @@ _UNITS: tuple[dict[str, float], ...] = (
     | dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 60),
     {"mb": 0.001, "gb": 1, "tb": 1000},
     {"": 1, "k": 1000, "m": 1_000_000},
+    *(
+        dict.fromkeys(x.split(), 1)
+        for x in ("$ us$ usd dollar dollars", "€ eur euro euros", "£ gbp", "¥ ￥ 元 円 cny rmb jpy")
+    ),
 )
 
 

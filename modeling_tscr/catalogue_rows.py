@@ -71,9 +71,9 @@ def read_items(
             raise fault(line, f"the id {id_!r} is also on line {lines[id_]}. Give each item its own id.")
         lines[id_] = line
         aliases = tuple(filter(None, map(plain_text, cell_values(row.pop("aliases", None)))))
-        for column, cell in row.items():
+        for name, cell in row.items():
             if filled_values(cell):
-                cells[column].append((len(items), line, cell))
+                cells[name].append((len(items), line, cell))
         items.append(Item(id_, title, aliases))
 
     cells = {name: column for name, column in cells.items() if column}

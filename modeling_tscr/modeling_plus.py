@@ -33,8 +33,8 @@ _ITEMS_FOR_CENTRE = 32
 class TSCRPlusModel(TSCRPreTrainedModel):
     """Gives each query token the log-probability of every item, from the messages before its own.
 
-    The networks learn from chats and orders. The matcher goes by the catalogue, and takes over as far as a chat asks for
-    something in words that the networks have not learnt.
+    The networks learn from chats and orders. The matcher goes by the catalogue, and takes over as far as a chat asks
+    for something in words that the networks have not learnt.
     """
 
     config: TSCRPlusConfig
@@ -78,17 +78,17 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         word_ids: Tensor,
         sentence_lengths: Tensor | None = None,
         sentence_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        allowed: Tensor | None = None,
+        item_states: Sequence[ItemStates] | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
         request_ids: Tensor | None = None,
         request_roles: Tensor | None = None,
         request_share: Tensor | None = None,
         newest_pieces: Tensor | None = None,
         earlier_pieces: Tensor | None = None,
         refused_pieces: Tensor | None = None,
-        labels: Tensor | None = None,
-        allowed: Tensor | None = None,
-        item_states: Sequence[ItemStates] | None = None,
-        output_hidden_states: bool | None = None,
-        output_attentions: bool | None = None,
     ) -> TSCROutput:
         """Score the items for each query token. The tokenizer gives one for each chat."""
         wanted = self._wanted(output_hidden_states, output_attentions)
@@ -107,7 +107,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         items = item_states or self.encode_items()
         chats = self.encode_chat(batch, items, sentences, traces)
         logits = self.rerank(Scores.mean(self.score(batch, chats, items)), allowed)
-        logits = logits if self.matcher is None else self.match(logits, *request)
+        logits = logits if self.matcher is None or request_ids is None else self.match(logits, *request)
         return self._output(logits, None if labels is None else next_item_loss(logits, labels), traces, wanted)
 
     def encode_items(self, sample: ItemSample | None = None) -> list[ItemStates]:
@@ -141,9 +141,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
 
     def match(self, learnt: Tensor | None, ids: Any, roles: Any, share: Any, *pieces: Any) -> Tensor:
         """The matcher's log-probabilities, joined with any `learnt` ones for the chats that give it a `share`."""
-        assert self.matcher is not None
-        if ids is None:
-            raise ValueError("This model needs request_ids, and the other columns that its tokenizer gives.")
+        if self.matcher is None or ids is None:
+            raise ValueError("This needs a matcher, and the request_ids and other columns that its tokenizer gives.")
         if learnt is None:
             matched = self.matcher(ids, roles, meanings_of(self.sentences, pieces))
             return (matched.request + matched.taste).log_softmax(dim=1)

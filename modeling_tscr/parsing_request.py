@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from .catalogue import Catalogue
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _MOST_MESSAGES = 8
 _MOST_CHARACTERS = 2000
 _MOST_ITEMS = 20
+# How many words before a title can say whether it is asked for.
+_REACH = 30
 # What each earlier message counts for, beside the next one, when it is decided how far the chat is a request.
 _FADE = 0.6
 # The most names that count in one message, so that a long list does not drown the words beside it.
@@ -138,7 +140,7 @@ class RequestReader:
                 asked.append(node)
             else:
                 titles.update(span)
-        wish, refused = Wish(entities=entities), []
+        wish, refused = Wish(entities=entities), list[Word]()
         for run, is_refused in self._runs(passage, titles):
             words = list(self._words(passage, run))
             (refused if is_refused else wish.words).extend(words)
@@ -150,24 +152,20 @@ class RequestReader:
         return _Said(wish, refused, asked)
 
     def _is_asked(self, tokens: list[str], title: range, is_reply: bool) -> bool:
-        """Whether the sentence around a title asks for that item."""
-        if "asking" not in self._facts or not title:
+        """Whether the words around a title ask for that item."""
+        facts, near = self._facts, tokens[max(0, title.start - _REACH) : title.start]
+        if "asking" not in facts or not title:
             return False
-        first = max((place + 1 for place in range(title.start) if tokens[place] in ".?"), default=0)
-        stop = next((place for place in range(title.stop, len(tokens)) if tokens[place] in ".?"), len(tokens))
-        before, after = f" {' '.join(tokens[first : title.start])} ", tokens[title.stop : stop]
-        around = f"{before}@ {' '.join(after)} "
-        wishes = [cue for cue in self._facts["asking"] if f" {cue} " in around]
-        for cue in wishes:
-            before = before.replace(f" {cue} ", " ")
-        if any(f" {cue} " in before for cue in self._facts["experience"]):
+        before = [*takewhile(lambda token: token not in (".", "?"), reversed(near))][::-1]
+        is_any = bool(before) and before[-1] in facts["determiners"]
+        while before and before[-1] in (*facts["determiners"], *facts["before_title"]):
+            before.pop()
+        lead = f" {' '.join(before)} "
+        cue = max((cue for cue in facts["asking"] if lead.endswith(f" {cue} ")), key=len, default="")
+        if any(f" {each} " in lead.removesuffix(f"{cue} " if cue else "") for each in facts["experience"]):
             return False
-        if before.split()[-1:] and before.split()[-1] in self._facts["determiners"]:
-            return True
-        is_alone = before.split() in ([], ["the"]) and not is_reply
-        return any(f" {cue} " in around[: around.index("@")] or is_alone for cue in wishes) or (
-            is_alone and (not after or after[0] in self._facts["particulars"])
-        )
+        after = next(iter(tokens[title.stop : title.stop + 1]), ".")
+        return bool(cue) or is_any or (not before and not is_reply and after in facts.get("particulars", ()))
 
     def _runs(self, passage: Passage, titles: set[int]) -> Iterator[tuple[list[int], bool]]:
         """Each run of describing words, and whether it is refused. It is judged as the mention of an entity is."""

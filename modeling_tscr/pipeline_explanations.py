@@ -1,4 +1,4 @@
-"""Says how a recommended item is tied to the chat: by the request's words, the graph's edges, co-mention or popularity."""
+"""Says how an item is tied to the chat: by the request's words, the graph's edges, co-mention or popularity."""
 
 import re
 from collections import defaultdict

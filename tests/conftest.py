@@ -145,6 +145,11 @@ def text_checkpoint(train, encoder_dir):
     return train("--recipe", "tscrkg-plus-text", "--sentence_encoder", encoder_dir)
 
 
+@pytest.fixture(scope="session")
+def catalogue_checkpoint(train, sample_dir, encoder_dir):
+    return train("--data_dir", sample_dir / "items.csv", "--sentence_encoder", encoder_dir)
+
+
 @pytest.fixture(scope="session", params=["checkpoint", "plus_checkpoint", "text_checkpoint"])
 def any_checkpoint(request):
     return request.getfixturevalue(request.param)
@@ -201,6 +206,11 @@ def redial_dir():
     if not REDIAL.is_dir():
         pytest.skip("the real ReDial files are not in ../shared/data/redial")
     return REDIAL
+
+
+@pytest.fixture(scope="session")
+def data_dir(redial_dir):
+    return redial_dir.parent
 
 
 @pytest.fixture(scope="session")

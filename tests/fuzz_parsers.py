@@ -6,6 +6,7 @@ An input that fails is saved in the system's temporary folder. Pass that file in
 """
 
 import inspect
+import json
 import sys
 import tempfile
 from functools import partial

@@ -5,7 +5,7 @@ from functools import cache
 from datasets import Dataset
 
 from .paths import PathFinder
-from .sequences import INSERTED, SEQUENCE_FEATURES, Batch, map_to_sequences
+from .sequences import INSERTED, Batch, add_sequence, map_to_sequences, sequence_features
 
 
 def add_paths(sequences: Dataset, finder: PathFinder) -> Dataset:
@@ -18,16 +18,17 @@ def add_paths(sequences: Dataset, finder: PathFinder) -> Dataset:
     def between(source: int, target: int) -> list[int]:
         return (finder.find(source, target) or [])[1:-1]
 
+    features = sequence_features(with_customer="customer" in sequences.column_names)
+
     def augment(batch: Batch) -> Batch:
-        rows: Batch = {column: [] for column in SEQUENCE_FEATURES}
-        for nodes, is_target, messages in zip(*(batch[column] for column in rows), strict=True):
+        rows: Batch = {column: [] for column in features}
+        for nodes, is_target, messages, *customer in zip(*(batch[column] for column in rows), strict=True):
             tokens = []
             for previous, *token in zip([nodes[0], *nodes], nodes, is_target, messages, strict=False):
                 tokens += [[node, False, INSERTED] for node in between(previous, token[0])]
                 tokens.append(token)
             if len(tokens) > len(nodes):
-                for column, values in zip(rows, zip(*tokens, strict=True), strict=True):
-                    rows[column].append(list(values))
+                add_sequence(rows, tokens, *customer)
         return rows
 
-    return map_to_sequences(sequences, augment, "Finding paths")
+    return map_to_sequences(sequences, augment, features, "Finding paths")

@@ -2,13 +2,14 @@
 
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset, Features, List, Value
 
-from datasets_scripts.corpus import Turn, all_messages, as_split, iter_dialogues, read_turns
+from datasets_scripts.corpus import Turn, all_messages, as_split, customers, iter_dialogues, read_turns
 from modeling_tscr import TSCRTokenizer
 from modeling_tscr.parsing_messages import Message
 from modeling_tscr.parsing_state import ParsedMention
@@ -26,22 +27,34 @@ def entity_sequences(dialogues: Dataset, tokenizer: TSCRTokenizer) -> Dataset:
 
     `input_ids` is all that the tokenizer links, in the order spoken. `is_target` marks the labelled
     items, which alone may be masked. `message` is the index of the message that each comes from.
+    Where there are histories, a further column has each row's `customer`, or -1.
     """
 
+    features = sequence_features(with_customer=bool((customers(dialogues) >= 0).any()))
+
     def link(batch: Batch) -> Batch:
-        rows: Batch = {column: [] for column in SEQUENCE_FEATURES}
-        for messages in batch["messages"]:
+        rows: Batch = {column: [] for column in features}
+        for messages, customer in zip(batch["messages"], batch.get("customer") or repeat(None), strict=False):
             tokens = [
                 (each.link.node, each.link.node in items, index)
                 for index, (_, heard, items) in enumerate(understood_turns(read_turns(messages), tokenizer))
                 for each in heard
             ]
             if any(is_target for _, is_target, _ in tokens):
-                for column, values in zip(rows, zip(*tokens, strict=True), strict=True):
-                    rows[column].append(list(values))
+                add_sequence(rows, tokens, -1 if customer is None else customer)
         return rows
 
-    return map_to_sequences(dialogues, link, "Linking")
+    return map_to_sequences(dialogues, link, features, "Linking")
+
+
+def sequence_features(with_customer: bool) -> Features:
+    return Features(SEQUENCE_FEATURES | ({"customer": Value("int32")} if with_customer else {}))
+
+
+def add_sequence(rows: Batch, tokens: Sequence[Sequence[Any]], customer: int = -1) -> None:
+    """Append one row to the columns of `sequence_features`."""
+    for column, value in zip(rows, [*map(list, zip(*tokens, strict=True)), customer], strict=False):
+        rows[column].append(value)
 
 
 def understood_turns(
@@ -84,13 +97,15 @@ def with_labels(split: Dataset, labels: list[list[str]]) -> Dataset:
     return as_split(table.set_column(place, table.field(place), labelled))
 
 
-def map_to_sequences(dataset: Dataset, function: Callable[[Batch], Batch], description: str) -> Dataset:
+def map_to_sequences(
+    dataset: Dataset, function: Callable[[Batch], Batch], features: Features, description: str
+) -> Dataset:
     """A batched `map` that stays out of the Datasets cache, which cannot tell when a linker or graph has changed."""
     return dataset.map(
         function,
         batched=True,
         remove_columns=dataset.column_names,
-        features=SEQUENCE_FEATURES,
+        features=features,
         keep_in_memory=True,
         load_from_cache_file=False,
         new_fingerprint=uuid.uuid4().hex,

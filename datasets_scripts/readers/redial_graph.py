@@ -34,13 +34,13 @@ _CREDITS = {"star": "starring", "director": "director", "writer": "writer"}
 
 def read_catalogue(folder: Path, items: Sequence[Item]) -> Catalogue:
     """The films with their plots, and the graph."""
-    dbpedia = list(_read_dbpedia(folder, items))
+    dbpedia = list(dbpedia_triples(folder, items))
     metadata, dbpedia = without_contradictions(items, read_json(folder / "id2info.json"), dbpedia)
     items = [replace(item, description=metadata.get(item.id, {}).get("plot", "")) for item in items]
     return Catalogue.from_triples(items, [*dbpedia, *_metadata_triples(items, metadata, dbpedia)])
 
 
-def _read_dbpedia(folder: Path, items: Sequence[Item]) -> Iterator[Triple]:
+def dbpedia_triples(folder: Path, items: Sequence[Item]) -> Iterator[Triple]:
     films = read_item_numbers(folder / "movie_ids.json")
     if len(films) != len(items):
         problem = f"it has {len(films):,} ids for {len(items):,} films. Use the official, unedited catalogue."

@@ -107,7 +107,7 @@ def _woocommerce(source: Origin, rows: list[Row]) -> Products:
                 raise DataError(source, line, problem)
             variations[id(parents[row["parent"]])].append(row)
 
-    products, other_ids = [], {}
+    products, other_ids = [], dict[str, str]()
     for line, row in (each for each in rows if "variation" not in each[1]["type"]):
         own = variations[id(row)]
         parts = own or [parents[key] for key in split_list(row["grouped_products"], ",") if key in parents] or [row]

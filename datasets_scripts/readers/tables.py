@@ -162,7 +162,8 @@ def _names(cells: Iterable[Any]) -> list[str]:
 
 
 def _no_header(file: Path, header: Header, rows: Iterable[Sequence[Any]]) -> DataError:
-    widest = ", ".join(filter(None, map(cell_text, max(islice(rows, 9), key=len, default=[]))))
+    cells: Sequence[Any] = max(islice(rows, 9), key=len, default=[])
+    widest = ", ".join(filter(None, map(cell_text, cells)))
     return DataError(file, 1, f"no header row names {header.wanted}; the file starts {widest!r:.200}. {header.remedy}")
 
 

@@ -7,6 +7,8 @@ import pytest
 from datasets import Dataset, DatasetDict
 
 from datasets_scripts import corpus_of, fit_tokenizer, load_corpus
+from datasets_scripts.corpus import split_hash
+from datasets_scripts.overlap import without_copies
 from datasets_scripts.sample import write_sample
 
 ITEMS = "id,title,aliases,description,genre,author\n007,NA,,,Spy|Satire,Ann Lee\n8,1917,Trench,A war.,spy,\n"
@@ -23,6 +25,17 @@ def timed(table, form, newest_first):
     header, *rows = table.splitlines()
     rows = [f"{row},{form.format(number)}" for number, row in enumerate(rows)]
     return "\n".join([f"{header},timestamp", *rows[:: -1 if newest_first else 1]])
+
+
+def by_day(form):
+    """Newest first, with a day for each dialogue."""
+    header, *rows = TABLE.splitlines()
+    times = (form.format(day=1 + n // 2, turn=1 + n % 2, digit=1 + n // 4, other=12 - n // 4) for n in range(len(rows)))
+    return "\n".join([f"{header},createdAt", *[f'{row},"{time}"' for row, time in zip(rows, times, strict=True)][::-1]])
+
+
+def chat_table(text):
+    return {"dialogues.jsonl": None, "messages.csv": text}
 
 
 @pytest.fixture
@@ -94,6 +107,17 @@ def test_given_splits_are_kept(read):
         {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "17000000{:02}", newest_first=True)},
         {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "2026-01-01", newest_first=False)},
         {"dialogues.jsonl": None, "messages.csv": timed(TABLE, "1/2/26 10:{:02}", newest_first=False)},
+        chat_table(by_day("2026-03-{day:02}T10:0{turn}:00Z")),
+        chat_table(by_day("2026-03-{day:02} 10:0{turn}:00 UTC")),
+        chat_table(by_day("3/{day}/2026 {turn}:30 PM")),
+        chat_table(by_day("{day}.03.26 10:0{turn}")),
+        chat_table(by_day("March {day}, 2026 10:0{turn}")),
+        {"items.csv": None, "export (1).csv": ITEMS.replace("id,title", "Item ID,Name")},
+        {"items.csv": ITEMS.replace("Spy|Satire", '"Spy, Satire"')},
+        {"items.csv": ITEMS.replace("Spy|Satire", "Spy > Satire")},
+        {"items.csv": ITEMS.replace("Spy|Satire", "\"['Spy', 'Satire']\"")},
+        {"items.csv": ITEMS.replace("A war.", "<p>A <b>war</b>.</p>").replace("Ann Lee", "Ann&nbsp;Lee")},
+        {"items.csv": ITEMS.replace("Spy|Satire", "Spy") + "007,NA,,,Satire,Ann Lee\n"},
         {"dialogues.jsonl": None, "dialogues.json": json.dumps(RECORDS)},
         {"dialogues.jsonl": LINES.replace('"This"', '[{"type": "text", "text": "This"}]')},
         {"items.csv": None, "items.tsv": ITEMS.replace(",", "\t")},
@@ -109,7 +133,7 @@ def test_files_as_people_save_them_give_the_same_corpus(read, changes):
     ("changes", "message"),
     [
         ({"items.csv": None}, "no items.csv"),
-        ({"items.csv": "id,name\n1,A\n"}, "items.csv, line 1: no header row"),
+        ({"items.csv": "id,label\n1,A\n"}, "items.csv, line 1: no header row"),
         ({"items.csv": ITEMS + "8,Again\n"}, "line 4: the id '8' is also on line 3"),
         ({"items.csv": ITEMS + "9,\n"}, "line 4: the item has no title"),
         ({"items.csv": "id,title\n8,Yes, Minister\n"}, "line 2: a value has no column"),
@@ -126,7 +150,15 @@ def test_files_as_people_save_them_give_the_same_corpus(read, changes):
         ({"dialogues.jsonl": json.dumps(RECORDS[0])}, "too few dialogues"),
         ({"dialogues.jsonl": LINES + '{"id": 3, "messages": []}'}, "line 21: the id '3' is also on line 4"),
         ({"dialogues.jsonl": LINES.replace('"content"', '"text"')}, 'line 1: a message has no "content"'),
-        ({"items.csv": None, "items.xlsx": b"PK"}, "items.xlsx: a workbook is not read"),
+        ({"items.csv": None, "items.xlsx": b"PK"}, "items.xlsx: this workbook cannot be read"),
+        (
+            {"items.csv": 'id\ttitle\tkind\n8\t"Orbit” Lamp\tlamp\n9\tMat\tmat\n10\tBreeze Fan 12"\tfan\n'},
+            "line 2: the row is broken",
+        ),
+        ({"items.csv": 'id,title\n8,"Orbit” Lamp\n9,Mat\n10,Breeze Fan 12"\n'}, "line 2: the row is broken"),
+        (chat_table(timed(TABLE, "soon {}", False)), "line 2: 'soon 0' in the column 'timestamp' is not a time"),
+        (chat_table(by_day("2026-03-{day:02}")), "newest first, and 'createdat' has no time of day"),
+        (chat_table(by_day("{digit}/{other}/2026 10:0{turn}")), "may have the day or the month first"),
         ({"messages.csv": TABLE}, "both dialogues.jsonl and messages.csv"),
     ],
 )
@@ -151,12 +183,11 @@ def test_a_broken_file_is_named_with_its_line(read, changes, message):
         ("sku", ["AB-17", "9780000000X"]),
     ],
 )
-def test_prices_links_and_codes_make_no_entities_and_a_note_says_so(read, caplog, column, values):
+def test_prices_links_and_codes_make_no_entities_and_a_note_says_so(read, column, values):
     rows = zip(ITEMS.splitlines(), [column, *values], strict=True)
-    with caplog.at_level(logging.INFO, "datasets_scripts"):
-        corpus = read({"items.csv": "".join(f'{row},"{value}"\n' for row, value in rows)})
-    assert contents(corpus) == contents(read())
-    assert f"the column '{column}' holds" in caplog.text
+    corpus = read({"items.csv": "".join(f'{row},"{value}"\n' for row, value in rows)})
+    assert contents(corpus)[1:] == contents(read())[1:]
+    assert corpus.readings["items"][column].split()[0] in ("numbers", "dates", "links", "codes")
 
 
 def test_years_flags_and_prose_are_put_to_use(read):
@@ -297,3 +328,24 @@ def test_tool_calls_and_their_answers_are_left_out_of_a_log():
     tools = [{"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]}, {"role": "tool", "content": "Dune"}]
     clean, logged = (corpus_of([chat] * 9, [("1", "Emma")]) for chat in (said, [said[0], *tools, said[1]]))
     assert logged.fingerprints == clean.fingerprints
+
+
+def test_chats_with_the_same_words_and_other_items_are_different_chats():
+    def chat(number):
+        said = ["Hi", "Hello", "Which?", "this one"]
+        messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(said)]
+        return [*messages[:-1], messages[-1] | {"items": [str(number)]}]
+
+    corpus = corpus_of([chat(number) for number in range(20)], [(n, f"Model{n}") for n in range(20)])
+    assert without_copies(corpus).dialogues.num_rows == {"train": 17, "validation": 1, "test": 2}
+    assert len({split_hash(corpus.dialogues["train"].select([row])) for row in range(17)}) == 17
+
+
+def test_the_user_can_say_which_column_is_which_and_how_dates_are_written(read):
+    files = chat_table(by_day("{digit}/1/2026 10:{day:02}:0{turn}").replace("role,content", "From,Text"))
+    files["items.csv"] = ITEMS.replace("title", "Titel").replace("description", "Inhalt")
+    columns = "title=Titel,description=inhalt,role=From,content=Text,day_first=createdAt"
+    assert contents(read(files, columns=columns)) == contents(read())
+    for wrong, message in [("title=Titel,price=Preis", "price=preis, but no table"), ("Titel=title", "a use and then")]:
+        with pytest.raises(ValueError, match=message):
+            read({"items.csv": files["items.csv"]}, columns=wrong)

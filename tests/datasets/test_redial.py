@@ -5,6 +5,8 @@ import pytest
 from datasets_scripts import load_corpus
 from datasets_scripts.readers import redial
 from datasets_scripts.readers.download import git_blob_sha1
+from datasets_scripts.readers.redial_records import without_contradictions
+from modeling_tscr import Item
 
 
 def triples(corpus):
@@ -79,3 +81,15 @@ def test_a_bad_download_says_what_came_back_and_is_not_kept(requests_served, red
 def test_the_pinned_ids_are_those_of_the_real_files(redial_dir):
     for source in redial.SOURCES[1:]:
         assert git_blob_sha1((redial_dir / source.name).read_bytes()) == source.git_blob_sha1
+
+
+def test_a_record_of_another_film_and_the_credits_of_a_whole_series_are_dropped():
+    items = [
+        Item(str(n), title) for n, title in enumerate(["Mob (1990)", "It (1990)", "Bat (1989)", "Fog (1980)", "Mob"])
+    ]
+    mob = {"imdb_id": "1", "director": ["Ann M. Lee"]}
+    records = {"0": mob, "1": mob, "2": {"director": ["Tim Ray"]}, "3": {"director": ["Bo Day"]}, "4": mob}
+    series = [(2, "director", "Tim Ray"), (2, "director", "Joe Kay"), *((2, "starring", f"A {n}") for n in range(13))]
+    others = [(0, "director", "Lee Ann"), (3, "director", "Jo Fox"), (2, "distributor", "Studio")]
+    kept, edges = without_contradictions(items, records, [*series, *others])
+    assert (list(kept), edges) == (["0", "2", "4"], others)

@@ -18,7 +18,7 @@ def test_without_filters_the_order_and_scores_are_those_of_the_logits(recommend)
     results = recommend(TEXT, top_k=10_000, exclude_mentioned=False, explain=False)
     assert ids(results) == [tokenizer.item_ids[node] for node in order]
     torch.testing.assert_close(torch.tensor([result["score"] for result in results]), probabilities)
-    assert set(results[0]) == {"id", "title", "score"}
+    assert set(results[0]) == {"id", "title", "score", "fields"}
 
 
 def test_strings_conversations_and_lists_of_them_agree(recommend):

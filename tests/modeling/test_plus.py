@@ -77,7 +77,8 @@ def test_one_pass_over_a_dialogue_gives_what_each_prefix_gives_alone(plus, corpu
             [token_columns(sample.tokens) | {"attention_mask": [1] * len(sample.tokens)}], return_tensors="pt"
         )
         prefixes = [row["messages"][: token.message] for token in sample.tokens if token.type // 2 == Kind.QUERY]
-        torch.testing.assert_close(plus.model(**inputs).logits, logits(plus, prefixes), atol=1e-4, rtol=1e-4)
+        learnt = {**plus.tokenizer(prefixes, return_tensors="pt"), "request_ids": None}
+        torch.testing.assert_close(plus.model(**inputs).logits, plus.model(**learnt).logits, atol=1e-4, rtol=1e-4)
 
 
 def test_the_cells_that_training_scores_are_those_of_the_whole_table_for_new_and_returning_items(plus):
@@ -92,13 +93,13 @@ def test_the_cells_that_training_scores_are_those_of_the_whole_table_for_new_and
 
 def test_the_reranker_takes_its_candidates_from_the_allowed_items(plus_checkpoint, monkeypatch):
     recommend, text = load_pipeline(str(plus_checkpoint), "cpu"), "I loved Alien"
-    recommend.model.complete(None, None)
+    recommend.model.complete(None, None, None)
     worst = [item["id"] for item in recommend(text, top_k=300)][-20:]
     # This reranker reverses the order of its candidates.
     reranker = Reranker().requires_grad_(False)
     reranker.output.weight.zero_(), reranker.direct.weight.zero_()
     reranker.direct.weight[0, 0] = -2
-    recommend.model.complete(reranker, None)
+    recommend.model.complete(reranker, None, None)
     monkeypatch.setattr("modeling_tscr.modeling_reranker.CANDIDATES", 20)
     assert [item["id"] for item in recommend(text, top_k=20, candidates=worst)] == worst[::-1]
 

@@ -20,8 +20,7 @@ def chat(recommend: RecommendationPipeline, top_k: int) -> None:
         elif text:
             try:
                 conversation, mentions, found = reply(recommend, conversation, text, top_k)
-                show(
-                    f"{format_mentions(mentions, recommend.tokenizer.state(text).request)}\n{format_recommendations(found)}\n"
-                )
+                understood = format_mentions(mentions, recommend.tokenizer.state(text).request)
+                show(f"{understood}\n{format_recommendations(found)}\n")
             except ValueError as error:
                 print(error, file=sys.stderr)

@@ -99,7 +99,7 @@ def request_metrics(ranking: Sequence[int], relevant: Sequence[int]) -> tuple[fl
 def _answers(recommend: RecommendationPipeline, cases: Sequence[Case], catalogue: Catalogue) -> Iterator[list[int]]:
     """By the public call, with its default options."""
     for chat, _, candidates in cases:
-        ids = candidates and [catalogue[node].id for node in candidates]
+        ids = [catalogue[node].id for node in candidates] if candidates else None
         found = recommend(chat, top_k=DEPTH, explain=False, candidates=ids)
         yield [catalogue.node_of.get(item["id"], -1) for item in found]
 

@@ -10,7 +10,7 @@ import torch
 from scipy import sparse
 from torch import nn
 
-from datasets_scripts.corpus import has_labels, people
+from datasets_scripts.corpus import people
 from datasets_scripts.privacy import rarely_used
 from datasets_scripts.processors.sequences import Batch
 from tscr.sparse import ones_at
@@ -80,13 +80,10 @@ class Task[Model: nn.Module](ABC):
 
     def tokens_by_person(self, sequences: dict[str, Batch], splits: Sequence[str]) -> sparse.csr_array:
         """`(people, tokens)` ones where a chat, or any history of a customer, has the token."""
-        parts = [self.context.corpus.dialogues[name] for name in splits]
-        has_sequence = np.concatenate(list(map(has_labels, parts)))
-        rows = zip(
-            people(parts)[has_sequence], (x for name in splits for x in sequences[name]["input_ids"]), strict=True
-        )
-        cells = [(person, token) for person, row in rows for token in row]
-        return ones_at(cells, (max(cells, default=[0])[0] + 1, len(self.tokenizer)))
+        parts = [sequences[name] for name in splits]
+        owners = people([x for part in parts for x in part.get("customer") or [-1] * len(part["input_ids"])]).tolist()
+        rows = zip(owners, (row for part in parts for row in part["input_ids"]), strict=True)
+        return ones_at(((person, token) for person, row in rows for token in row), (len(owners), len(self.tokenizer)))
 
     def validation_scores(self, model: Model) -> Iterator[np.ndarray]:
         """Each validation case's `(items,)` scores."""

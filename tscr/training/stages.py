@@ -9,7 +9,7 @@ import torch
 from accelerate.utils import broadcast_object_list
 
 from datasets_scripts import Corpus
-from datasets_scripts.corpus import people
+from datasets_scripts.corpus import customers, people
 from datasets_scripts.privacy import LEAST_DIALOGUES
 from tscr.evaluation.metrics import rank_of, summarise
 from tscr.evaluation.protocols import Case
@@ -61,7 +61,7 @@ def train_task(task: Task[Any], context: RunContext, progress: Progress) -> Trai
 
 def refits(recipe: Recipe, corpus: Corpus) -> bool:
     """The lexicon's counts leave the validation split out, so after a refit their difference would rest on it alone."""
-    return recipe.refit and len(set(people([corpus.dialogues["validation"]]))) >= LEAST_DIALOGUES
+    return recipe.refit and len(set(people(customers(corpus.dialogues["validation"])))) >= LEAST_DIALOGUES
 
 
 def start_trainer(task: Task[Any], context: RunContext, splits: Sequence[str]) -> Trainer:

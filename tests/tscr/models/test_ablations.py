@@ -44,6 +44,7 @@ SIGNS = {
     "co_mention": finds(Evidence.LIFT, "a comedy"),
     "graph_links": finds(Evidence.GRAPH, "I loved Alien"),
     "word_match": finds(Evidence.WORD, "something black"),
+    "matcher": lambda x: "request_ids" in x.tokenizer("a quiet evening"),
     "recent_popularity": lambda x: x.model.evidence.popularity[0, :, 2:5].any(),
 }
 

@@ -25,7 +25,8 @@ def naming(*items, role="assistant"):
 
 
 def counted(dialogues, **settings):
-    return EvidenceCounter({}, (8, 6), load_recipe("tscrkg-plus", **settings)).table(mentions_of(dialogues))
+    counter, people = EvidenceCounter({}, (8, 6), load_recipe("tscrkg-plus", **settings)), np.arange(len(dialogues))
+    return counter.table(mentions_of(dialogues), people, is_chat=people >= 0)
 
 
 def entries(table, fold):

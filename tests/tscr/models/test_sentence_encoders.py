@@ -88,13 +88,16 @@ def test_a_live_chat_gets_the_pooling_prompts_and_vectors_that_training_used(tra
 
 
 @pytest.mark.parametrize(
-    ("text", "encoder"),
+    ("said", "title", "encoder"),
     [
-        ("I want a good book", ENGLISH),
-        ("我想看一本好书", MULTILINGUAL),
-        ("Ich will also ein gutes Buch lesen", MULTILINGUAL),
+        ("I want a good book", "Emma", ENGLISH),
+        ("我想看一本好书", "Emma", MULTILINGUAL),
+        ("Ich will also ein gutes Buch lesen", "Emma", MULTILINGUAL),
+        (None, "WHITE HANGING HEART LANTERN", ENGLISH),
+        (None, "Table basse en bois massif avec tiroirs", MULTILINGUAL),
+        (None, "保暖羊毛外套", MULTILINGUAL),
     ],
 )
-def test_the_sentence_encoder_goes_by_the_language_of_the_chats(tokenizer, text, encoder):
-    corpus = corpus_of([[{"role": "user", "content": text}]] * 9, [("1", "Emma")])
+def test_the_sentence_encoder_goes_by_the_language(tokenizer, hub_encoders, said, title, encoder):
+    corpus = corpus_of(said and [[{"role": "user", "content": said}]] * 9, [("1", title)])
     assert encoder_for(corpus, tokenizer.lexicon) == encoder

@@ -8,7 +8,7 @@ import torch
 from datasets import Dataset
 
 from datasets_scripts import ClozeMasker, PathFinder, add_paths, cloze_samples
-from datasets_scripts.processors.sequences import SEQUENCE_FEATURES, Batch
+from datasets_scripts.processors.sequences import Batch, sequence_features
 from modeling_tscr import TSCRModel, TSCRTokenizer
 from modeling_tscr.tokenization_padding import IGNORED
 from tscr.models.cloze import ClozeRecipe
@@ -64,5 +64,7 @@ class ClozeSamples(Samples):
 
 
 def _joined(parts: Sequence[Batch]) -> Dataset:
-    columns = {name: [row for part in parts for row in part.get(name, ())] for name in SEQUENCE_FEATURES}
-    return Dataset.from_dict(columns, SEQUENCE_FEATURES)
+    features = sequence_features(with_customer=all("customer" in part for part in parts))
+    return Dataset.from_dict(
+        {name: [row for part in parts for row in part.get(name, ())] for name in features}, features
+    )

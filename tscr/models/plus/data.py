@@ -56,8 +56,8 @@ class PlusData:
 
     def people(self, splits: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """`(dialogues,)` who each is from, and whether it is a chat."""
-        parts = [self._context.corpus.dialogues[name] for name in splits]
-        return people(parts), np.concatenate([customers(part) for part in parts]) < 0
+        numbers = np.concatenate([customers(self._context.corpus.dialogues[name]) for name in splits])
+        return people(numbers), numbers < 0
 
     def uses(self, splits: Sequence[str]) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Two matrices that say which tokens, and which words, each person uses as an input or a label."""
