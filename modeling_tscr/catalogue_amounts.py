@@ -87,4 +87,5 @@ def conversion(unit: str, wanted: str) -> float | None:
     unit, wanted = unit.casefold(), wanted.casefold()
     if not unit or unit.removesuffix("s") == wanted.removesuffix("s"):
         return 1
-    return next((sizes[unit] / sizes[wanted] for sizes in _UNITS if unit in sizes and wanted in sizes), None)
+    factors = (sizes[unit] / sizes[wanted] for sizes in _UNITS if unit in sizes and wanted in sizes)
+    return next(factors, 1 if not wanted and is_currency(unit) else None)

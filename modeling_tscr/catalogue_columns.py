@@ -26,7 +26,7 @@ _YEAR = re.compile(r"(?:1\d|20)\d\d")
 _LONG_NUMBER = re.compile(r"0\d+|\d{12,}")
 _PRICE = re.compile("price|cost|msrp|rrp|preis|prix|precio|价")
 _PROSE_NAME = re.compile(r"(?:^|_)(?:description|overview|summary|synopsis|plot|blurb|body)(?:$|_)")
-_CODE_NAME = re.compile(r"(?:^|_)(?:id|sku|isbn\d*|ean|upc|gtin|mpn|asin|barcode|zip|postcode|phone)$")
+_CODE_NAME = re.compile(r"(?:^|_)(?:id|sku|isbn\d*|ean|upc|gtin|mpn|asin|barcode|zip|postcode|parent)$")
 _LIST_NAME = re.compile("genre|tag|categor|keyword|ingredient|colou?r|size|feature|material|topic|cuisine|language")
 _LONGEST_NAME = 200
 _LEAST_WORDS_IN_PROSE = 9
@@ -124,11 +124,13 @@ def column_type(name: str, values: Sequence[str]) -> ColumnType:
         return ColumnType.TEXT
     if is_price_name(name) and mostly(read_amount, share=0.1):
         return ColumnType.NUMBER
+    if _CODE_NAME.search(name):
+        return ColumnType.CODE
     if {value.casefold() for value in values} <= _FLAGS.keys():
         return ColumnType.FLAG
     if mostly(_LINK.fullmatch):
         return ColumnType.DISPLAY
-    if _CODE_NAME.search(name) or mostly(_LONG_NUMBER.fullmatch):
+    if mostly(_LONG_NUMBER.fullmatch):
         return ColumnType.CODE
     if mostly(_YEAR.fullmatch, _NEARLY_ALL):
         return ColumnType.YEAR

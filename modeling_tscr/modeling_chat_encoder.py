@@ -48,6 +48,8 @@ class ChatEncoder(nn.Module):
         self.pair_source = nn.Linear(size, _PAIR_SIZE)
         self.pair_distance = nn.Embedding(DISTANCES * TYPES, _PAIR_SIZE)
         self.pair_output = nn.Linear(_PAIR_SIZE, 1 + outputs)
+        # In a history, the log of each step's weight by its distance. It is fitted before the layers are.
+        self.recency = nn.Parameter(torch.empty(DISTANCES)) if config.read_histories else None
 
     def forward(self, content: Tensor, batch: ChatBatch, trace: Trace | None) -> Encoded:
         """Encode `(tokens, hidden)` vectors of what each token says."""
@@ -62,7 +64,8 @@ class ChatEncoder(nn.Module):
         outputs = self.pair_output(F.gelu(pairs))
 
         # Messages and mentions are normalised apart. The square root lets many sources count for more than one.
-        weights = outputs[:, :1].clamp(-10, 10).exp()
+        recency = 0 if self.recency is None else self.recency[batch.pair_relations // TYPES, None]
+        weights = (outputs[:, :1] + recency).clamp(-10, 10).exp()
         group = batch.pair_groups
         totals = weights.new_ones(2 * states.shape[0], 1).index_add_(0, group, weights)
         return Encoded(self.dropout(states), weights * totals.rsqrt().index_select(0, group), outputs[:, 1:])

@@ -12,7 +12,7 @@ from .catalogue_features import Evidence
 from .catalogue_sparse import Cells
 from .configuration_plus import TSCRPlusConfig
 from .modeling_base import ItemSample, copy_layers, copy_rows
-from .modeling_batch import ChatBatch
+from .modeling_batch import DISTANCES, ChatBatch
 from .modeling_chat_encoder import NEVER, ChatEncoder, Encoded
 from .modeling_evidence import POPULARITY_FIGURES
 from .modeling_indices import moved
@@ -83,6 +83,8 @@ class Network(nn.Module):
             init.zeros_(self.items.id_embeddings.weight)
         elif module is self:
             init.zeros_(self.trust)
+        elif module is self.encoder and self.encoder.recency is not None:
+            init.copy_(self.encoder.recency, -torch.arange(DISTANCES).clamp(min=1).log())
 
     def describe(self, entity_rows: Tensor, first: int, features: Cells, text: Tensor) -> None:
         """Set the embedding row of every token, and the features and the text of the items from `first` on."""

@@ -106,7 +106,12 @@ class TSCRPlusModel(TSCRPreTrainedModel):
 
         items = item_states or self.encode_items()
         chats = self.encode_chat(batch, items, sentences, traces)
-        logits = self.rerank(Scores.mean(self.score(batch, chats, items)), allowed)
+        scores = Scores.mean(self.score(batch, chats, items))
+        logits = self.rerank(scores, allowed)
+        if self.config.read_histories:  # the reranker has never seen an empty history
+            logits = torch.where(
+                batch.per_query(torch.ones_like(batch.pair_query))[:, None] > 0, logits, scores.of_all()
+            )
         logits = logits if self.matcher is None or request_ids is None else self.match(logits, *request)
         return self._output(logits, None if labels is None else next_item_loss(logits, labels), traces, wanted)
 
@@ -220,8 +225,9 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             network.start_from(source, rows, nodes[: self.config.num_items])
 
     def evidence_weights(self) -> list[nn.Parameter]:
-        """The few parameters that weigh each kind of evidence, the popularity and the return gate."""
-        return [x for y in self.networks for x in (y.trust, y.direct_prior.weight, y.encoder.pair_output.bias)]
+        """The few parameters that weigh each kind of evidence, the popularity, recency and the return gate."""
+        own = ((x.trust, x.direct_prior.weight, x.encoder.pair_output.bias, x.encoder.recency) for x in self.networks)
+        return [weight for weights in own for weight in weights if weight is not None]
 
     def complete(self, reranker: Reranker | None, sentences: SentenceEncoder | None, matcher: Matcher | None) -> None:
         """End training: drop the folds of the evidence, and add the parts that are made apart from the networks."""

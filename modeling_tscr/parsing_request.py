@@ -6,9 +6,11 @@ from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from .catalogue import Catalogue
+from .catalogue_names import NameResolver
 from .parsing_lexicon import Lexicon
 from .parsing_linker import Link
 from .parsing_messages import Chat
+from .parsing_paraphrases import Paraphrase, Paraphrases
 from .parsing_polarity import Polarity, Verdict
 from .parsing_terms import KIND, Terms
 from .parsing_words import MARKS, UNSPACED, WORD, Passage, fold, phrase_of
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _MOST_MESSAGES = 8
 _MOST_CHARACTERS = 2000
 _MOST_ITEMS = 20
+_LACKING = "-"
 # How many words before a title can say whether it is asked for.
 _REACH = 30
 # What each earlier message counts for, beside the next one, when it is decided how far the chat is a request.
@@ -28,11 +31,12 @@ _MOST_NAMES = 2
 
 
 class Word(NamedTuple):
-    """A word that describes something, as typed and as folded."""
+    """A word that describes something, as typed and as folded. A paraphrase may stand for an `entity` instead."""
 
     typed: str
     folded: str
     terms: tuple[str, ...]
+    entity: int | None = None
 
 
 @dataclass
@@ -79,6 +83,7 @@ class RequestReader:
     def __init__(self, catalogue: Catalogue, lexicon: Lexicon, terms: Collection[str]) -> None:
         self._catalogue, self._lexicon, self._known, self._facts = catalogue, lexicon, terms, lexicon.requests
         self.terms, self._polarity = Terms(lexicon.requests), Polarity(lexicon.cues, catalogue)
+        self._paraphrases = Paraphrases(lexicon.requests)
         generic = (word for word in self._facts["generic"] if KIND + self.terms.stem(word) not in terms)
         self._function = self.terms.function.union(generic, MARKS)
         self._denials = {phrase_of(cue).rpartition(" ")[2] for cue in lexicon.cues.get("negation", ())} & self._function
@@ -99,7 +104,7 @@ class RequestReader:
                 is_reply = (
                     place > 0 and chat[spoken[place - 1]].role == "assistant" and "?" in chat[spoken[place - 1]].content
                 )
-                wish, refused, asked = self._read(text, heard, is_reply)
+                wish, refused, asked = self._read(text, heard, is_reply, state.names)
                 asked = [node for node in asked if state.mentioned[node] == index]
                 request.asked += asked
                 names = [x.link for x in heard if x.link.start is not None and x.link.node not in asked]
@@ -109,7 +114,8 @@ class RequestReader:
                 # What a later message says of a word holds.
                 into = request.earlier if request.newest.words else request.newest
                 into.words += [word for word in wish.words if word.terms[0] not in taken_back]
-                into.entities += [node for node in wish.entities if node not in state.disliked]
+                meant = [word.entity for word in wish.words if word.entity]
+                into.entities += [node for node in (*wish.entities, *meant) if node not in state.disliked]
                 into.kind = into.kind or (wish.kind if wish.kind[1:] not in taken_back else "")
                 wanted = {word.terms[0] for word in (*request.newest.words, *request.earlier.words)}
                 request.refused += [word for word in refused if word.terms[0] not in wanted]
@@ -126,7 +132,7 @@ class RequestReader:
         request.disliked = [node for node in items if node in state.disliked][-_MOST_ITEMS:]
         return request
 
-    def _read(self, text: str, heard: Sequence[ParsedMention], is_reply: bool) -> _Said:
+    def _read(self, text: str, heard: Sequence[ParsedMention], is_reply: bool, names: NameResolver) -> _Said:
         skipped = max(0, len(text) - _MOST_CHARACTERS)
         passage, titles, asked, entities = Passage(text[skipped:]), set[int](), [], []
         for (node, start, end, _, _), polarity, _ in heard:
@@ -141,9 +147,13 @@ class RequestReader:
             else:
                 titles.update(span)
         wish, refused = Wish(entities=entities), list[Word]()
-        for run, is_refused in self._runs(passage, titles):
-            words = list(self._words(passage, run))
+        found = (x for x in self._paraphrases.find(passage.tokens, names) if titles.isdisjoint(x.tokens))
+        paraphrases = {place: each for each in found for place in each.tokens}
+        for run, is_refused in self._runs(passage, titles, paraphrases):
+            words = list(self._words(passage, run, paraphrases))
             (refused if is_refused else wish.words).extend(words)
+            # "Nut-free" is wanted as a phrase, and refuses the term for nuts.
+            refused += [Word("", word.folded, (word.terms[0][1:],)) for word in words if word.terms[0][0] == _LACKING]
             # The thing itself ends a phrase that opens the request or follows "a", and "covered" is no cover.
             is_thing = len(wish.words) == len(words) or passage.tokens[run[0] - 1] in self._facts["determiners"]
             if words and is_thing and not (is_refused or wish.kind or self._is_owned(passage.tokens, run[0])):
@@ -167,14 +177,18 @@ class RequestReader:
         after = next(iter(tokens[title.stop : title.stop + 1]), ".")
         return bool(cue) or is_any or (not before and not is_reply and after in facts.get("particulars", ()))
 
-    def _runs(self, passage: Passage, titles: set[int]) -> Iterator[tuple[list[int], bool]]:
+    def _runs(
+        self, passage: Passage, titles: set[int], paraphrases: Collection[int]
+    ) -> Iterator[tuple[list[int], bool]]:
         """Each run of describing words, and whether it is refused. It is judged as the mention of an entity is."""
         tokens, facts = passage.tokens, self._facts
 
         def describes(place: int) -> bool:
             is_verb = tokens[place] in facts["verbs"] and place > 0 and tokens[place - 1] in facts["subjects"]
             is_year = place - 1 in titles and tokens[place].isdigit()
-            return not (place in titles or tokens[place] in self._function or is_verb or is_year)
+            return place in paraphrases or not (
+                place in titles or tokens[place] in self._function or is_verb or is_year
+            )
 
         runs = [list(run) for wanted, run in groupby(range(len(tokens)), describes) if wanted]
         first_entity, done = len(self._catalogue), 0
@@ -186,25 +200,20 @@ class RequestReader:
             )
             # "I can't reach the shelf" refuses nothing.
             is_deed = " ".join(tokens[max(0, run[0] - 2) : run[0]]) in facts["negated_verb"]
-            lacking = [place for place in run if self.terms.is_lacking(tokens, place)]
             yield run, (opinion.verdict == Verdict.DISLIKED or denied) and not is_deed
-            if lacking:
-                yield lacking, True
             done = run[-1] + 1
 
-    def _words(self, passage: Passage, run: list[int]) -> Iterator[Word]:
-        """A child's age is put as the words that a catalogue has for it."""
-        tokens, facts, done = passage.tokens, self._facts, 0
+    def _words(self, passage: Passage, run: list[int], paraphrases: dict[int, Paraphrase]) -> Iterator[Word]:
+        tokens, stem = passage.tokens, self.terms.stem
         for place in run:
-            word, rest = tokens[place], " ".join(tokens[place + 1 : place + 3]) + " "
-            age = next((phrase for phrase in facts["age"] if rest.startswith(f"{phrase} ")), None)
-            if age and (
-                word in facts["numbers"] or (word.isdecimal() and len(word) < 3 and int(word) <= facts["child_age"])
-            ):
-                yield from (Word(each, f"{word} {age}", (self.terms.stem(each),)) for each in facts["child"])
-                done = place + 1 + len(age.split())
-            elif place >= done:
-                yield Word(passage.typed[place], word, tuple(self.terms.at(tokens, place)))
+            if (found := paraphrases.get(place)) is None:
+                is_lacking = self.terms.is_lacking(tokens, place)
+                terms = [_LACKING + stem(tokens[place])] if is_lacking else self.terms.at(tokens, place)
+                yield Word(passage.typed[place], tokens[place], tuple(terms))
+            elif place == found.tokens.start:
+                # No chat has taught the networks a paraphrase, so its folded form is one that no chat has.
+                yield from (Word(word, "", (stem(word),)) for word in found.words)
+                yield from (Word("", "", (f"{node} ",), node) for node in found.entities)
 
     def _is_owned(self, tokens: list[str], place: int) -> bool:
         return place > 0 and tokens[place - 1] in self._facts["owners"]

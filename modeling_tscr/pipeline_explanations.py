@@ -75,7 +75,12 @@ class Explainer:
         """For a chat that describes what it wants, the words that an item has come before any vaguer reason."""
         if node in chat.mentioned or len(reason["path"]) == 1:
             return reason
-        item = self._catalogue[node]
+        item, around = self._catalogue[node], self._edges.get(node, {})
+        if meant := next((word.entity for word in chat.request.newest.words if word.entity in around), None):
+            return {
+                "because": f"{self._fact(node, meant)}, to suit the request",
+                "path": [self._describe(around[meant])],
+            }
         own = terms.of(item.description) | terms.of(item.title, is_name=True)
         words = [*dict.fromkeys(word.typed for word in chat.request.newest.words if own.get(word.terms[0]))]
         if words and not (reason["path"] and chat.request.liked):
@@ -112,15 +117,17 @@ class Explainer:
                         links.append((vagueness, 2, age, via))
         return links
 
-    def _by_path(self, item: int, source: int, via: int) -> dict[str, Any]:
+    def _fact(self, item: int, via: int) -> str:
         edge = self._edges[item][via]
         relation = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self._relations[edge[1]]).casefold()
         if edge[0] != item:
-            fact = f"is the {relation} of {self._names[via]}"
-        elif relation in _WORDING:
-            fact = _WORDING[relation].format(self._names[via])
-        else:
-            fact = f"has the {relation} {self._names[via]}"
+            return f"is the {relation} of {self._names[via]}"
+        if relation in _WORDING:
+            return _WORDING[relation].format(self._names[via])
+        return f"has the {relation} {self._names[via]}"
+
+    def _by_path(self, item: int, source: int, via: int) -> dict[str, Any]:
+        edge, fact = self._edges[item][via], self._fact(item, via)
         if via == source:
             return {"because": f"{fact}, named in the chat", "path": [self._describe(edge)]}
         first = self._edges[source][via]

@@ -195,7 +195,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         """The matcher's input for one chat."""
         spell = cache(lambda text: self.spell([text])[0]) if self.sentence_tokenizer else None
         prompt = self.prompts.get("query", "")
-        columns = request_columns(state.request, self.term_index, state.names, spell, prompt)
+        columns = request_columns(state.request, self.term_index, spell, prompt)
         return columns | {"request_share": [self.request_share(state)]}
 
     def request_share(self, state: ChatState) -> int:

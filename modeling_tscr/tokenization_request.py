@@ -1,8 +1,7 @@
 """Turns what a chat asks for into the matcher's input."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 
-from .catalogue_names import NameResolver
 from .parsing_request import Request, Wish, Word, as_text
 
 PIECE_COLUMNS = ("newest_pieces", "earlier_pieces", "refused_pieces")
@@ -42,7 +41,6 @@ def request_share(request: Request, familiar: Collection[str], trust: float) -> 
 def request_columns(
     request: Request,
     terms: Mapping[str, int],
-    names: NameResolver,
     spell: Callable[[str], list[int]] | None,
     prompt: str,
 ) -> dict[str, list[int]]:
@@ -57,15 +55,12 @@ def request_columns(
             if not is_earlier:
                 codes = [term for term in word.terms if not term.isalpha() and not term.isdigit()]
                 yield from ((terms.get(term), Role.EXACT) for term in codes or word.terms[: is_exact(word)])
-            # A word that stands for others, as "children" does for an age, has not been through the linker.
-            if " " in word.folded and (name := names.get(word.typed)):
-                yield from ((node, Role.ENTITY + is_earlier) for node in name.entities)
         yield from ((node, Role.ENTITY + is_earlier) for node in wish.entities[:_MOST_WORDS])
 
     entries = [
         *of_wish(request.newest, False),
         *of_wish(request.earlier, True),
-        *((terms.get(word.terms[0]), Role.REFUSED) for word in request.refused[:_MOST_WORDS]),
+        *((word.entity or terms.get(word.terms[0]), Role.REFUSED) for word in request.refused[:_MOST_WORDS]),
         (terms.get(request.newest.kind or request.earlier.kind), Role.KIND),
         *((node, Role.ASKED) for node in request.asked),
         *((node, Role.LIKED) for node in request.liked),
@@ -77,6 +72,6 @@ def request_columns(
         "request_roles": [role for _, role in known],
     }
     if spell:
-        texts: Sequence[Sequence[Word]] = (request.newest.words, request.earlier.words, request.refused)
-        columns |= {name: spell(prompt + as_text(x)) if x else [] for name, x in zip(PIECE_COLUMNS, texts, strict=True)}
+        texts = map(as_text, (request.newest.words, request.earlier.words, request.refused))
+        columns |= {name: spell(prompt + x) if x else [] for name, x in zip(PIECE_COLUMNS, texts, strict=True)}
     return columns

@@ -163,6 +163,6 @@ def format_mentions(mentions: Sequence[Any], request: Any) -> str:
     parts = [f"{each.entity} ({each.polarity})" for each in mentions]
     named = {word for each in mentions for word in each.entity.casefold().split()}
     for label, words in (("looking for", request.newest.words), ("without", request.refused)):
-        if own := [word.typed for word in words if word.folded not in named]:
+        if own := [word.typed for word in words if word.typed and word.folded not in named]:
             parts.append(f"{label} {', '.join(dict.fromkeys(own)):.200}")
     return "Understood: " + ("; ".join(parts) or "no title or name")

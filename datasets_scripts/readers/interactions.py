@@ -40,7 +40,8 @@ _EVENTS = {
 _REMEDY = "Name yours, as in --columns item_id=Product,user_id=Customer."
 # A rating at or below this share of the highest is no like: 3 of 5, or 6 of 10.
 _LOW_RATING = 0.6
-# A long history is cut into pieces, each of which begins with this many steps of the one before.
+# A long history is cut into pieces, each of which begins with up to this many steps of the one before. The number
+# varies, so that the held-out pieces have short histories too.
 _OVERLAP = 4
 _MOST_HELD_OUT = 5000
 
@@ -183,7 +184,7 @@ def _pieces(steps: Sequence[tuple[Any, str]], first: int) -> list[Dialogue]:
     def cut(own: list[int]) -> Iterator[tuple[list[int], list[int]]]:
         new = sum(place < first for place in own)
         for start in range(new, len(own), HISTORY_LENGTH - _OVERLAP):
-            yield own[max(0, start - _OVERLAP) : start], own[start : start + HISTORY_LENGTH - _OVERLAP]
+            yield own[max(0, start - 1 - own[start] % _OVERLAP) : start], own[start : start + HISTORY_LENGTH - _OVERLAP]
 
     pieces = [(number, *piece) for number, own in enumerate(places.values()) for piece in cut(own)]
     return [

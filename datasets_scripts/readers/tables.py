@@ -77,7 +77,8 @@ def _parquet(file: Path, _: Header) -> Rows:
 def _workbook(file: Path, header: Header) -> Rows:
     try:
         book = CalamineWorkbook.from_path(file)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheets = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in opened}
     except CalamineError as error:
         raise DataError(file, None, f"this workbook cannot be read ({error}). Save it again, or as CSV.") from None
     found = {

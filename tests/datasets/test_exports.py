@@ -26,7 +26,8 @@ next,Next Season,,,true,Title,Default Title,,shopify,9,deny,5,,0,draft
 WOOCOMMERCE = """\ufeff\
 ID,Type,SKU,Name,Published,"Visibility in catalog","In stock?","Date sale price ends","Sale price","Regular price",\
 Categories,Images,Parent,"Attribute 1 name","Attribute 1 value(s)","Download 1 URL"
-1,variable,tee,Tee,1,visible,1,,,,"Clothing > Tops, Sale","https://x.example/a.jpg, https://x.example/b.jpg",,Color,"Red, Blue",
+1,variable,tee,Tee,1,visible,1,,,,"Clothing > Tops, Sale","https://x.example/a.jpg, https://x.example/b.jpg",,\
+Color,"Red, Blue",
 2,variation,tee-r,Tee - Red,1,visible,1,,18,20,,,tee,Color,Red,
 3,variation,tee-b,Tee - Blue,1,visible,0,,,12,,,id:1,Color,Blue,
 4,"simple, downloadable",lp,Album,1,visible,1,2001-01-31,2,15,Music,,,,,https://x.example/secret.zip

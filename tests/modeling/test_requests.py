@@ -85,14 +85,28 @@ def test_an_item_that_the_user_has_is_left_out_with_its_variants(shop, text):
     assert not any(id_.startswith("hoodie") for id_ in ids(shop, text, top_k=99))
 
 
+@pytest.mark.parametrize(
+    ("text", "genre"),
+    [
+        ("a film for my 5 year old daughter", "family"),
+        ("something light to cheer me up", "comedy"),
+        ("I need a good cry", "drama"),
+    ],
+)
+def test_a_roundabout_request_finds_its_genre(plus_checkpoint, text, genre):
+    for found in load_pipeline(str(plus_checkpoint))(text, top_k=5):
+        assert genre in found["fields"]["genre"]
+        assert found["because"] == f"in the {genre} genre, to suit the request"
+
+
 def test_a_liked_item_brings_its_like(shop):
     assert ids(shop, "I loved the Camp Lantern")[0] == "poor"
 
 
-@given(
-    st.text(max_size=30)
-    | st.lists(st.sampled_from(["a", "no", "hoodie", "winter", "coat", "for", ",", "not", "4", "yo", "free"])).map(" ".join)
-)
+WORDS = st.sampled_from(["a", "no", "hoodie", "winter", "coat", "for", ",", "not", "4", "yo", "free"])
+
+
+@given(st.text(max_size=30) | st.lists(WORDS).map(" ".join))
 def test_no_request_gets_a_product_twice_or_an_item_that_is_out_of_stock(shop, text):
     found = shop(f"{text}.", top_k=99)
     assert len({item["title"] for item in found}) == len(found) >= 13

@@ -34,6 +34,8 @@ from .sentence_encoders import Encoder, choose_encoder
 from .text_space import TextSpace
 
 _VALIDATED_AT_ONCE = 64
+# The steps of a history are so alike that, with fewer, a reranker passes its own check and then fails in use.
+_LEAST_STEPS_TO_RERANK = 1000
 
 
 class PlusTask(Task[TSCRPlusModel]):
@@ -140,7 +142,10 @@ class PlusTask(Task[TSCRPlusModel]):
             yield Scores.mean(score_batch(model, tensors(batch), items))
 
     def settle(self, model: TSCRPlusModel) -> Iterator[np.ndarray]:
-        learnt = self._fit_reranker(model) if self.recipe.blend else partial(self.validation_scores, model)
+        reranks = self.recipe.blend and (
+            len(self.context.cases) >= _LEAST_STEPS_TO_RERANK or not model.config.read_histories
+        )
+        learnt = self._fit_reranker(model) if reranks else partial(self.validation_scores, model)
         if self._matcher is None:
             return learnt()
         self.tokenizer.familiar = familiar_words(self._data.spoken)
