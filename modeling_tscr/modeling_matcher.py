@@ -32,13 +32,13 @@ _WEIGHTS = {
     # What it adds to have the best rank by rating, popularity and year, and takes to be furthest from the liked items'.
     "standing": [3.0, 1.2, 0.0],
     "distance": [0.0, 1.8, 2.5],
+    # What the networks keep of a chat that goes to the matcher. Among items that fit equally, it prefers the popular.
+    "networks": [0.3],
 }
 # The more terms an item has, the less its sentence vector shows of each, and the more an exact match adds.
 _USUAL_TERMS, _MOST_DILUTION = 16, 2.0
 # Without an encoder, the words are all there is to go by.
 _WORDS_ALONE = 6.0
-# What the networks keep of a chat that goes to the matcher. Among items that fit equally, it prefers the popular.
-_NETWORKS_SHARE = 0.3
 _LEAST_DIRECTIONS = 10
 _TINY = 1e-6
 
@@ -49,6 +49,7 @@ class Matched(NamedTuple):
     request: Tensor
     taste: Tensor
     has_likes: Tensor
+    networks_share: Tensor
 
 
 class Matcher(nn.Module):
@@ -108,6 +109,9 @@ class Matcher(nn.Module):
             self.centre, self.focus = vectors.mean(dim=0), _focus(vectors)
         self.vectors = appended(self.vectors[:first], vectors.to(self.centre) - self.centre)
 
+    def scale_networks_share(self, factor: float) -> None:
+        self.weights["networks"].data *= factor
+
     def sizes(self, vocab_size: int) -> dict[str, int]:
         """Its entries in the config."""
         return {"num_terms": len(self.rarities) - vocab_size, "num_postings": len(self.values)}
@@ -145,7 +149,7 @@ class Matcher(nn.Module):
         has_likes = rows.new_zeros(size).index_add_(0, rows, is_liked.long()).clamp(max=1)
         only_describes = (request != 0).any(dim=1, keepdim=True) & (has_likes[:, None] == 0)
         likeness = likeness * torch.where(only_describes, weights["beside_request"], 1.0)
-        return Matched(request * weights["request"][has_likes, None], likeness, has_likes[:, None])
+        return Matched(request * weights["request"][has_likes, None], likeness, has_likes[:, None], weights["networks"])
 
     def _follow(self, owners: Tensor, rows: Tensor, amounts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The cells of some rows of the sparse matrix: each one's owner, its column, and its value times the amount."""
@@ -189,5 +193,7 @@ def joined(learnt: Tensor, matched: Matched, share: Tensor, knows_histories: boo
     """
     of_request = share / 100
     of_taste = of_request * (1 - matched.has_likes) if knows_histories else of_request
-    scores = (1 - (1 - _NETWORKS_SHARE) * of_taste) * learnt + of_request * matched.request + of_taste * matched.taste
+    scores = (
+        (1 - (1 - matched.networks_share) * of_taste) * learnt + of_request * matched.request + of_taste * matched.taste
+    )
     return torch.where(share > 0, scores.log_softmax(dim=1).to(learnt.dtype), learnt)

@@ -24,6 +24,7 @@ _MOST_ITEMS = 20
 _LACKING = "-"
 # How many words before a title can say whether it is asked for.
 _REACH = 30
+_MOST_ADJECTIVES = 2
 # What each earlier message counts for, beside the next one, when it is decided how far the chat is a request.
 _FADE = 0.6
 # The most names that count in one message, so that a long list does not drown the words beside it.
@@ -110,7 +111,9 @@ class RequestReader:
                 names = [x.link for x in heard if x.link.start is not None and x.link.node not in asked]
                 request.named += weight * min(_MOST_NAMES, len(names))
                 in_names = {fold(word) for _, start, end, *_ in names for word in WORD.findall(text[start:end])}
-                request.said += [(x.folded, weight) for x in (*wish.words, *refused) if x.folded not in in_names]
+                request.said += [
+                    (x.folded, weight) for x in (*wish.words, *refused) if x.folded not in in_names and self._tells(x)
+                ]
                 # What a later message says of a word holds.
                 into = request.earlier if request.newest.words else request.newest
                 into.words += [word for word in wish.words if word.terms[0] not in taken_back]
@@ -142,7 +145,7 @@ class RequestReader:
             if not self._catalogue.is_item(node):
                 is_telling = any(passage.tokens[place] not in self._function for place in span)
                 entities += [node] if polarity == "positive" and is_telling else []
-            elif polarity == "positive" and text[start] != "@" and self._is_asked(passage.tokens, span, is_reply):
+            elif polarity == "positive" and text[start] != "@" and self._is_asked(passage, span, is_reply):
                 asked.append(node)
             else:
                 titles.update(span)
@@ -161,12 +164,17 @@ class RequestReader:
                 wish.kind = next((kind for kind in kinds if kind in self._known), "")
         return _Said(wish, refused, asked)
 
-    def _is_asked(self, tokens: list[str], title: range, is_reply: bool) -> bool:
+    def _is_asked(self, passage: Passage, title: range, is_reply: bool) -> bool:
         """Whether the words around a title ask for that item."""
+        tokens = passage.tokens
         facts, near = self._facts, tokens[max(0, title.start - _REACH) : title.start]
         if "asking" not in facts or not title:
             return False
         before = [*takewhile(lambda token: token not in (".", "?"), reversed(near))][::-1]
+        # A title in lower case may be a plain noun, with other words before it: "a warm blue hoodie".
+        for _ in range(_MOST_ADJECTIVES * passage.typed[title.start].islower()):
+            if before and before[-1] not in self._function and before[-1] not in facts["experience"]:
+                before.pop()
         is_any = bool(before) and before[-1] in facts["determiners"]
         while before and before[-1] in (*facts["determiners"], *facts["before_title"]):
             before.pop()
@@ -214,6 +222,10 @@ class RequestReader:
                 # No chat has taught the networks a paraphrase, so its folded form is one that no chat has.
                 yield from (Word(word, "", (stem(word),)) for word in found.words)
                 yield from (Word("", "", (f"{node} ",), node) for node in found.entities)
+
+    def _tells(self, word: Word) -> bool:
+        """A number that no item has, such as that of an order, describes nothing."""
+        return not word.folded.isdigit() or any(term in self._known for term in word.terms)
 
     def _is_owned(self, tokens: list[str], place: int) -> bool:
         return place > 0 and tokens[place - 1] in self._facts["owners"]

@@ -17,7 +17,7 @@ from .parsing_state import ChatState, ParsedMention
 from .parsing_terms import Terms
 from .parsing_words import WORD, fold
 from .tokenization_padding import Row
-from .tokenization_request import request_columns, request_share
+from .tokenization_request import Reliance, request_columns, request_share
 from .tokenization_tscr import TSCRTokenizer
 
 TOKEN_COLUMNS = ("input_ids", "token_type_ids", "message_ids", "word_counts")
@@ -76,7 +76,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         read_chats: The networks were trained on chats. If not, they get only the items that the user names.
         history_length: If they were trained on histories, the most steps of one that they get.
         terms: The terms of the catalogue's items, if the model has a matcher.
-        familiar, trust: As `request_share` takes them.
+        familiar, reliance: As `request_share` takes them.
     """
 
     vocab_files_names = TSCRTokenizer.vocab_files_names | {"words_file": "words.json"}
@@ -95,11 +95,11 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         history_length: int = 0,
         terms: Sequence[str] = (),
         familiar: Sequence[str] = (),
-        trust: float = 0.0,
+        reliance: Sequence[Any] = (),
         **kwargs: Any,
     ) -> None:
         self.read_sentences, self.read_chats, self.history_length = read_sentences, read_chats, history_length
-        self.familiar, self.trust = frozenset(familiar), trust
+        self.familiar, self.reliance = frozenset(familiar), Reliance(*reliance)
         self.dislikes, self.prompts = dislikes, dict(prompts or {})
         self.word_index = {word: index for index, word in enumerate(words)}
         self.sentence_tokenizer = Tokenizer.from_str(sentence_tokenizer) if sentence_tokenizer else None
@@ -199,7 +199,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         return columns | {"request_share": [self.request_share(state)]}
 
     def request_share(self, state: ChatState) -> int:
-        return request_share(state.request, self.familiar, self.trust)
+        return request_share(state.request, self.familiar, self.reliance)
 
     def _with_steps(self, spoken: list[Spoken]) -> list[Spoken]:
         """Make a step of each item that a user lists without naming it, and keep the newest steps."""
@@ -231,7 +231,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         serialised = self.sentence_tokenizer and self.sentence_tokenizer.to_str()
         stored = {"words": list(self.word_index), "dislikes": self.dislikes, "sentence_tokenizer": serialised}
         stored |= {name: getattr(self, name) for name in ("prompts", "read_sentences", "read_chats", "history_length")}
-        stored |= {"terms": list(self.term_index), "familiar": sorted(self.familiar), "trust": self.trust}
+        stored |= {"terms": list(self.term_index), "familiar": sorted(self.familiar), "reliance": self.reliance}
         return super()._stored() | {"words_file": stored}
 
     def _identity(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Turns what a chat asks for into the matcher's input."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from .parsing_request import Request, Wish, Word, as_text
 
@@ -19,23 +20,34 @@ class Role:
     COUNT = 10
 
 
-def request_share(request: Request, familiar: Collection[str], trust: float) -> int:
-    """How much of the answer is left to the matcher, in hundredths. It goes by the share of words that are new.
+class Reliance(NamedTuple):
+    """How a model divides a chat between its networks and its matcher.
+
+    Attributes:
+        least_share: The matcher's share of any chat that describes something, in hundredths.
+        trust: How much familiar words, names and the assistant's messages count against new words.
+    """
+
+    least_share: int = 100
+    trust: float = 0.0
+
+
+def request_share(request: Request, familiar: Collection[str], reliance: Reliance) -> int:
+    """How much of the answer is left to the matcher, in hundredths. It grows with the share of words that are new.
 
     Args:
         familiar: The words that many training chats have.
-        trust: How much those words, the names and the assistant's messages count against the others.
 
     >>> request = Request(said=[("light", 1.0), ("comedy", 1.0)])
-    >>> [request_share(request, {"comedy"}, trust) for trust in (0, 0.5, 1)]
+    >>> [request_share(request, {"comedy"}, Reliance(0, trust)) for trust in (0, 0.5, 1)]
     [100, 56, 0]
     """
+    (least, trust), (low, high) = reliance, _NOVELTY
     new = sum(weight for word, weight in request.said if word not in familiar)
     known = sum(weight for word, weight in request.said if word in familiar) + request.named
-    if request.asked or (not trust and (request.said or request.newest.words or request.earlier.words)):
-        return 100
-    novelty, (low, high) = new and new / (new + min(1, trust) * known + trust * request.answered), _NOVELTY
-    return round(100 * min(1, max(0, (novelty - low) / (high - low))))
+    novelty = new and new / (new + min(1, trust) * known + trust * request.answered)
+    share = 100 if request.asked else round(100 * min(1, max(0, (novelty - low) / (high - low))))
+    return max(share, least if request.newest.words else 0)
 
 
 def request_columns(

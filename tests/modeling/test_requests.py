@@ -71,7 +71,10 @@ def test_the_items_that_fit_a_request_come_first(shop, said, best):
     assert set(ids(shop, *said, top_k=len(best))) == best
 
 
-@pytest.mark.parametrize("text", ["trail hoodie in medium", "Do you have the Trail Hoodie?", "I'd like a Trail Hoodie"])
+@pytest.mark.parametrize(
+    "text",
+    ["trail hoodie in medium", "Do you have the Trail Hoodie?", "I'd like a Trail Hoodie", "a warm trail hoodie"],
+)
 def test_an_item_that_is_asked_for_by_name_is_offered(shop, text):
     first, *_ = shop(text)
     assert (first["title"], first["because"]) == ("Trail Hoodie", "asked for by name")

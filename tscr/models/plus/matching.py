@@ -13,7 +13,7 @@ from modeling_tscr.modeling_matcher import Matcher, joined, meanings_of
 from modeling_tscr.modeling_sentences import SentenceEncoder
 from modeling_tscr.parsing_request import Request
 from modeling_tscr.tokenization_padding import pad_rows
-from modeling_tscr.tokenization_request import PIECE_COLUMNS, request_share
+from modeling_tscr.tokenization_request import PIECE_COLUMNS, Reliance, request_share
 from tscr.evaluation.metrics import per_target, rank_of
 from tscr.evaluation.protocols import Case
 from tscr.evaluation.ranks import dialogues_of
@@ -26,8 +26,11 @@ from .sentence_cache import cached_vectors
 
 # A word is familiar to the networks if this share of the training chats have it.
 _FAMILIAR_SHARE = 0.02
-_TRUSTS = (0.0, 0.1, 0.3, 1.0, 3.0)
-# A lower trust is given up when a loss as large as its own would come about by chance less often than this.
+# Chats with so many different words have shown the networks all that they will learn of how people ask.
+_WORDS_OF_EXPERIENCE = 3000
+# From the most use of the matcher to the least.
+_CHOICES = (Reliance(), Reliance(60, 0.3), Reliance(30, 0.3), Reliance(0, 0.3), Reliance(0, 1.0), Reliance(0, 3.0))
+# A choice is given up when a loss as large as its own would come about by chance less often than this.
 _LEVEL = 0.5
 _CASES_AT_ONCE = 256
 
@@ -48,6 +51,14 @@ def build_matcher(
 def familiar_words(spoken: Mapping[str, float]) -> frozenset[str]:
     """`spoken` has the share of the training chats with each word or pair of words."""
     return frozenset(word for word, share in spoken.items() if share >= _FAMILIAR_SHARE and " " not in word)
+
+
+def experience_of(spoken: Mapping[str, float]) -> float:
+    """From 0 to 1, how much of the language some chats show.
+
+    Validation cannot tell that, since chats that are few or follow a template resemble each other and no new request.
+    """
+    return min(1.0, sum(word.isalpha() for word in spoken) / _WORDS_OF_EXPERIENCE)
 
 
 class _Batch(NamedTuple):
@@ -72,26 +83,29 @@ class RequestValidation:
             requests = [state.request for state in states]
             self._batches.append(_Batch(requests, columns["request_ids"], columns["request_roles"], meanings))
 
-    def least_trust(self, learnt: Iterable[np.ndarray]) -> float:
-        """The least trust in the `learnt` scores with which validation is about as good as with any.
+    def reliance(self, learnt: Iterable[np.ndarray], experience: float) -> Reliance:
+        """The most use of the matcher with which validation is about as good as with any.
 
-        So chats take over from the catalogue only as far as they have been seen to help.
+        So the `learnt` scores take over from the catalogue only as far as they have been seen to help.
         """
-        rows = zip(self._cases, self._joined(learnt, _TRUSTS), strict=True)
+        choices = [choice._replace(trust=choice.trust * experience) for choice in _CHOICES]
+        rows = zip(self._cases, self._joined(learnt, choices), strict=True)
         ranks = np.concatenate([[rank_of(row, case.targets) for row in scores] for case, scores in rows], axis=1)
         merits = merit(per_target(ranks))
         chances = p_values(merits[merits.sum(axis=1).argmax()] - merits, dialogues_of(self._cases))
-        return next(trust for trust, chance in zip(_TRUSTS, chances, strict=True) if chance > _LEVEL)
+        return next(choice for choice, chance in zip(choices, chances, strict=True) if chance > _LEVEL)
 
     def scores(self, learnt: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Each case's scores, as the finished model joins them."""
-        return (scores[0] for scores in self._joined(learnt, [self._tokenizer.trust]))
+        return (scores[0] for scores in self._joined(learnt, [self._tokenizer.reliance]))
 
     @torch.no_grad()
-    def _joined(self, learnt: Iterable[np.ndarray], choices: Sequence[float]) -> Iterator[np.ndarray]:
+    def _joined(self, learnt: Iterable[np.ndarray], choices: Sequence[Reliance]) -> Iterator[np.ndarray]:
         familiar, has_histories = self._tokenizer.familiar, bool(self._tokenizer.history_length)
         for batch, rows in zip(self._batches, batched(learnt, _CASES_AT_ONCE, strict=False), strict=True):
-            shares = torch.tensor([[[request_share(x, familiar, trust)] for x in batch.requests] for trust in choices])
+            shares = torch.tensor(
+                [[[request_share(x, familiar, choice)] for x in batch.requests] for choice in choices]
+            )
             scores, used = torch.from_numpy(np.stack(rows)).repeat(len(choices), 1, 1), shares.any(dim=0)[:, 0]
             if used.any():
                 matched = self._matcher(

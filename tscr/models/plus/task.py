@@ -27,7 +27,7 @@ from .calibration import calibrate
 from .data import PlusData
 from .evidence import EvidenceCounter, fixed_evidence
 from .inherited import inherited_counts
-from .matching import RequestValidation, build_matcher, familiar_words
+from .matching import RequestValidation, build_matcher, experience_of, familiar_words
 from .reranker import fit_reranker
 from .samples import PlusSamples, score_batch
 from .sentence_encoders import Encoder, choose_encoder
@@ -148,9 +148,12 @@ class PlusTask(Task[TSCRPlusModel]):
         learnt = self._fit_reranker(model) if reranks else partial(self.validation_scores, model)
         if self._matcher is None:
             return learnt()
-        self.tokenizer.familiar = familiar_words(self._data.spoken)
-        requests = RequestValidation(self.context.cases, self.tokenizer, self._matcher, self._encoder)
-        self.tokenizer.trust = requests.least_trust(learnt()) if self.tokenizer.read_chats else 0.0
+        tokenizer, experience = self.tokenizer, experience_of(self._data.spoken)
+        tokenizer.familiar = familiar_words(self._data.spoken)
+        requests = RequestValidation(self.context.cases, tokenizer, self._matcher, self._encoder)
+        if tokenizer.read_chats:
+            self._matcher.scale_networks_share(experience)
+            tokenizer.reliance = requests.reliance(learnt(), experience)
         return requests.scores(learnt())
 
     def _fit_reranker(self, model: TSCRPlusModel) -> Callable[[], Iterator[np.ndarray]]:
