@@ -40,6 +40,8 @@ _USUAL_TERMS, _MOST_DILUTION = 16, 2.0
 # Without an encoder, the words are all there is to go by.
 _WORDS_ALONE = 6.0
 _LEAST_DIRECTIONS = 10
+# Networks that have seen few chats can be very sure of themselves. That must not outweigh a request.
+_LEAST_LEARNT = -15.0
 _TINY = 1e-6
 
 
@@ -193,7 +195,6 @@ def joined(learnt: Tensor, matched: Matched, share: Tensor, knows_histories: boo
     """
     of_request = share / 100
     of_taste = of_request * (1 - matched.has_likes) if knows_histories else of_request
-    scores = (
-        (1 - (1 - matched.networks_share) * of_taste) * learnt + of_request * matched.request + of_taste * matched.taste
-    )
+    kept = matched.networks_share * learnt.clamp(min=_LEAST_LEARNT)
+    scores = (1 - of_taste) * learnt + of_taste * (kept + matched.taste) + of_request * matched.request
     return torch.where(share > 0, scores.log_softmax(dim=1).to(learnt.dtype), learnt)

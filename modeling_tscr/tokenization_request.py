@@ -24,7 +24,7 @@ class Reliance(NamedTuple):
     """How a model divides a chat between its networks and its matcher.
 
     Attributes:
-        least_share: The matcher's share of any chat that describes something, in hundredths.
+        least_share: The matcher's share of any chat that describes or names something, in hundredths.
         trust: How much familiar words, names and the assistant's messages count against new words.
     """
 
@@ -47,7 +47,7 @@ def request_share(request: Request, familiar: Collection[str], reliance: Relianc
     known = sum(weight for word, weight in request.said if word in familiar) + request.named
     novelty = new and new / (new + min(1, trust) * known + trust * request.answered)
     share = 100 if request.asked else round(100 * min(1, max(0, (novelty - low) / (high - low))))
-    return max(share, least if request.newest.words else 0)
+    return max(share, least if request.newest.words or request.named else 0)
 
 
 def request_columns(
