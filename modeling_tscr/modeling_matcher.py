@@ -137,7 +137,7 @@ class Matcher(nn.Module):
         owners, shared, strengths = self._follow(rows, 2 * features + items, amounts)
         likeness = self._to_items(size, *self._follow(owners, features + shared, strengths))
         standings = self.standings.float()
-        distances = (standings[items, None] - standings).abs() @ weights["distance"]
+        distances = ((standings[items, None] - standings).abs() * weights["distance"]).sum(dim=2)
         likeness = (
             likeness.index_add_(0, rows, -(amounts * is_liked)[:, None] * distances) + standings @ weights["standing"]
         )

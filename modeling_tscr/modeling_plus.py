@@ -151,13 +151,13 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         if learnt is None:
             matched = self.matcher(ids, roles, meanings_of(self.sentences, pieces))
             return (matched.request + matched.taste).log_softmax(dim=1)
-        rows = slice(None) if torch.compiler.is_compiling() else where_true(share > 0)
-        if isinstance(rows, Tensor) and not len(rows):
+        share = share[:, -1:]
+        rows = torch.arange(ids.shape[0], device=ids.device) if torch.compiler.is_compiling() else where_true(share > 0)
+        if not rows.shape[0]:
             return learnt
         matched = self.matcher(ids[rows], roles[rows], meanings_of(self.sentences, pieces, rows))
-        logits = learnt.clone()
-        logits[rows] = joined(learnt[rows], matched, moved(share[rows], self.device), self.config.read_histories)
-        return logits
+        share, rows = moved(share[rows], self.device), moved(rows, self.device)
+        return learnt.index_copy(0, rows, joined(learnt[rows], matched, share, self.config.read_histories))
 
     def _find_evidence(self, batch: ChatBatch, folds: Tensor) -> Found:
         """Look up each mention by its node, and each message by its words."""

@@ -16,6 +16,8 @@ ABSENT = -1
 _FILLS = {"labels": IGNORED, "word_ids": ABSENT, "sentence_ids": ABSENT}
 _FILLS |= dict.fromkeys(("request_ids", "request_roles", "request_share"), ABSENT)
 _FILLS |= dict.fromkeys(("newest_pieces", "earlier_pieces", "refused_pieces"), ABSENT)
+# `torch.export` takes a size of 1 for a constant.
+_LEAST_LISTED = 2
 
 
 def left_padded(values: np.ndarray, lengths: np.ndarray, fill: int, min_width: int = 1) -> np.ndarray:
@@ -37,7 +39,7 @@ def pad_rows(rows: Sequence[Row], pad_token_id: int, min_width: int = 1) -> dict
         column, fill = [row[name] for row in rows], pad_token_id if name == "input_ids" else _FILLS.get(name, 0)
         if isinstance(first, list) or np.ndim(first):
             values, lengths = np.fromiter(chain.from_iterable(column), np.int64), np.array(list(map(len, column)))
-            arrays[name] = left_padded(values, lengths, fill, 1 if fill == ABSENT else min_width)
+            arrays[name] = left_padded(values, lengths, fill, _LEAST_LISTED if fill == ABSENT else min_width)
         else:
             arrays[name] = np.array(column)
     return arrays

@@ -181,7 +181,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         rows: list[Row] = []
         for chat, state in zip(chats, states, strict=True):
             spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
-            spoken = self._with_steps(spoken) if self.history_length or not self.read_chats else spoken
+            spoken = self._with_steps(spoken) if self.history_length else spoken
             tokens = self.tokens((message.role for message, _ in spoken), starmap(read, spoken))
             tokens = [*tokens, self.query(len(spoken))][-max_length:]
             row = token_columns(tokens) | {"attention_mask": [1] * len(tokens)}

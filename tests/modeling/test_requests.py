@@ -139,6 +139,18 @@ def test_an_added_item_is_found_by_its_words_and_saved(shop, tmp_path):
     assert loaded("white water")[0]["fields"]["price"] == 1299
 
 
+@pytest.mark.slow
+def test_a_model_of_a_catalogue_loads_without_the_package_and_exports(catalogue_checkpoint, python):
+    recommend, texts = load_pipeline(str(catalogue_checkpoint), "cpu"), ["a dark western, no comedy", "I loved Alien"]
+    load = f"pipeline({TASK!r}, model={str(catalogue_checkpoint)!r}, trust_remote_code=True)"
+    printed = python("-c", f"from transformers import pipeline; print({load}({texts[0]!r})[0]['id'])")
+    assert printed.strip() == recommend(texts[0])[0]["id"]
+    inputs, other = (dict(recommend.tokenizer(x, return_tensors="pt")) for x in (texts, ["a long war story", *texts]))
+    shapes = {name: [torch.export.Dim.DYNAMIC] * 2 for name in inputs}
+    exported = torch.export.export(recommend.model, (), inputs, dynamic_shapes=shapes).module()
+    torch.testing.assert_close(exported(**other).logits, recommend.model(**other).logits, atol=1e-3, rtol=1e-3)
+
+
 def test_a_model_of_a_catalogue_answers_alike_in_any_batch_and_has_a_loss(catalogue_checkpoint):
     recommend, texts = load_pipeline(str(catalogue_checkpoint)), ["a dark western, no comedy", "I loved Alien", "?"]
     together = recommend.model(**recommend.tokenizer(texts, return_tensors="pt"), labels=torch.tensor([1, 2, 3]))
