@@ -23,6 +23,8 @@ _DATE = re.compile(
 )
 _DIGITS_AMONG_MARKS = re.compile(r"\W*+\d[\d\W]*+")
 _YEAR = re.compile(r"(?:1\d|20)\d\d")
+# Without a telling name, a column of numbers such as 1200 is likelier to hold widths.
+_MODERN_YEAR, _YEAR_NAME = re.compile(r"(?:19|20)\d\d"), re.compile("year|date|publi|releas|年")
 _LONG_NUMBER = re.compile(r"0\d+|\d{12,}")
 _PRICE = re.compile("price|cost|msrp|rrp|preis|prix|precio|价")
 _PROSE_NAME = re.compile(r"(?:^|_)(?:description|overview|summary|synopsis|plot|blurb|body)(?:$|_)")
@@ -94,7 +96,11 @@ class Column:
     def _number(self, value: str, decimal_mark: str) -> int | float | None:
         if value.casefold() == "free":
             return 0
-        return amount.value(decimal_mark, self.unit) if (amount := read_amount(value)) else None
+        return (
+            amount.value(decimal_mark, self.unit)
+            if (amount := read_amount(value.removeprefix("From ").removeprefix("from ")))
+            else None
+        )
 
 
 def filled_values(cell: Any) -> list[str]:
@@ -132,7 +138,7 @@ def column_type(name: str, values: Sequence[str]) -> ColumnType:
         return ColumnType.DISPLAY
     if mostly(_LONG_NUMBER.fullmatch):
         return ColumnType.CODE
-    if mostly(_YEAR.fullmatch, _NEARLY_ALL):
+    if mostly((_YEAR if _YEAR_NAME.search(name) else _MODERN_YEAR).fullmatch, _NEARLY_ALL):
         return ColumnType.YEAR
     if mostly(_DATE.fullmatch):
         return ColumnType.DATE

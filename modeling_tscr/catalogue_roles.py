@@ -7,6 +7,7 @@ from typing import Any
 STOCK = re.compile(
     r"(?:is_?)?(?:available|availability|in_?stock|(?P<opposite>sold_?out|out_?of_?stock|discontinued))\??"
     r"|(?:stock|inventory)(?:_?(?:status|level|count|quantity|qty))?|(?:qty|quantity|units)_?(?:in_?stock|available)"
+    r"|qty|quantity|status"
 )
 PARENT = re.compile(r"parent(?:_?(?:id|sku|asin))?|(?:item_?)?group_?id")
 POPULARITY = re.compile(
@@ -19,7 +20,7 @@ RATING = re.compile(
 MAKER = re.compile("author|brand|maker|manufacturer|vendor|artist|director|creator")
 
 _SOLD_OUT = re.compile(
-    r"no|n|false|0|.*(?:out.?of.?stock|sold.?out|unavailable|not.(?:available|in.stock)|discontinued)"
+    r"no|n|false|0|.*(?:out.?of.?stock|sold.?out|unavailable|not.(?:available|in.stock)|discontinued)|draft|archived"
 )
 
 

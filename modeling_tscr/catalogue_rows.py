@@ -21,6 +21,7 @@ from .catalogue_columns import (
 )
 from .catalogue_graph import Triple
 from .catalogue_roles import PARENT, STOCK
+from .parsing_words import name_key
 
 FEATURE = "feature"
 Fault = Callable[[int, str], Exception]
@@ -44,7 +45,7 @@ class ItemRows(NamedTuple):
 
 
 def column_name(cell: str) -> str:
-    return "_".join(cell.casefold().split())
+    return "_".join(name_key(cell).split())
 
 
 def read_items(
@@ -120,16 +121,19 @@ def _columns(
         else:
             unit = commonest_unit(amounts[name])
             is_money = is_price_name(name) or is_currency(unit)
-            mark = column.decimal_mark or _decimal_mark(name, cells[name], marks[name] or in_table, is_money, fault)
+            mark = column.decimal_mark or _decimal_mark(name, cells[name], marks[name], in_table, is_money, fault)
             columns[name] = Column(column.type, unit, mark)
     return columns
 
 
-def _decimal_mark(name: str, cells: list[tuple[int, int, Any]], seen: set[Any], is_money: bool, fault: Fault) -> str:
-    """Settle what "1.299" means in a column, by the marks that are `seen` in other cells."""
+def _decimal_mark(
+    name: str, cells: list[tuple[int, int, Any]], own: set[Any], in_table: set[Any], is_money: bool, fault: Fault
+) -> str:
+    """Settle what "1.299" means in a column, by the decimal marks of its `own` other cells, or else the table's."""
     texts = ((line, cell, read_amount(cell_text(cell))) for _, line, cell in cells if isinstance(cell, str))
     doubtful = [(line, cell, amount) for line, cell, amount in texts if amount and amount.is_ambiguous]
     marks = {amount.digits[-4] for _, _, amount in doubtful}
+    seen = own or (in_table - marks if is_money else in_table)
     if not doubtful or len(seen) == 1:
         return max(seen, default=".")
     # Few currencies have thousandths, and a decimal comma with three digits after it is rare anywhere.

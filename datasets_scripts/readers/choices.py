@@ -6,6 +6,7 @@ from typing import Any
 from modeling_tscr.catalogue_cells import cell_text
 from modeling_tscr.catalogue_columns import Column, ColumnType
 from modeling_tscr.catalogue_rows import column_name
+from modeling_tscr.parsing_words import name_key
 
 Pairs = str | Mapping[str, Any] | None
 """`"a=b,c=d"`, or a dict whose values may be lists."""
@@ -25,7 +26,7 @@ def read_pairs(pairs: Pairs) -> list[tuple[str, str]]:
     else:
         lists = ((name, x if isinstance(x, list | tuple) else [x]) for name, x in (pairs or {}).items())
         found = ((name, value) for name, values in lists for value in values)
-    return [(cell_text(name).casefold(), cell_text(value).casefold()) for name, value in found]
+    return [(name_key(cell_text(name)), name_key(cell_text(value))) for name, value in found]
 
 
 class ColumnChoices:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from datasets_scripts.corpus import HISTORY_LENGTH, Dialogue
 from modeling_tscr.catalogue_amounts import read_amount
 from modeling_tscr.catalogue_cells import cell_text, is_placeholder
+from modeling_tscr.parsing_words import name_key
 
 from .choices import INTERACTION_USES, ColumnChoices, Pairs, read_pairs
 from .chronology import Row, oldest_first, time_columns
@@ -124,7 +125,7 @@ def _liked_steps(
     for place, (row, rating) in enumerate(zip(rows, ratings, strict=True)):
         user, session, event = (_filled(row.fields.get(name)) for name in ("user_id", "session_id", "event"))
         customer, item = ("user", user) if user else ("session", session), item_of(row.fields["item_id"])
-        meaning = _meaning(source, row.line, event.casefold(), events) if event else LIKE
+        meaning = _meaning(source, row.line, name_key(event), events) if event else LIKE
         if item is None:
             unknown.append(row)
         elif not (user or session) or meaning == IGNORE:

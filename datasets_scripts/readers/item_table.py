@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from modeling_tscr.catalogue_amounts import read_amount
-from modeling_tscr.catalogue_cells import cell_text, cell_values
+from modeling_tscr.catalogue_cells import cell_text, cell_values, plain_text
 from modeling_tscr.catalogue_columns import is_prose_name
 
 from .files import DataError, Origin
@@ -86,10 +86,13 @@ def _telling_column(rows: list[Row], columns: Sequence[str]) -> str | None:
 
 def _name_by_title(rows: list[Row], columns: Sequence[str]) -> None:
     """An id that holds in the next export too: the title, with its year where titles are shared, or else a count."""
-    shared, year = Counter(cell_text(row["title"]) for _, row in rows), next((x for x in columns if "year" in x), "")
+    shared, year = (
+        Counter(plain_text(cell_text(row["title"])) for _, row in rows),
+        next((x for x in columns if "year" in x), ""),
+    )
     seen: Counter[str] = Counter()
     for _, row in rows:
-        id_ = cell_text(row["title"])
+        id_ = plain_text(cell_text(row["title"]))
         if id_ and shared[id_] > 1 and (when := cell_text(row.get(year))):
             id_ += f" ({when})"
         seen[id_] += 1

@@ -10,6 +10,7 @@ from datasets_scripts.corpus import Dialogue
 from modeling_tscr.catalogue_cells import cell_text, cell_values
 from modeling_tscr.catalogue_rows import column_name
 from modeling_tscr.parsing_messages import IGNORED_ROLES, MAX_CHARACTERS, ROLES, read_content
+from modeling_tscr.parsing_words import name_key
 
 from .choices import MESSAGE_USES, ColumnChoices, Pairs, read_pairs
 from .chronology import Row, oldest_first
@@ -73,7 +74,7 @@ class LogReader:
     def _message(self, source: Origin, line: int, fields: Mapping[str, Any]) -> dict[str, Any] | None:
         """A row of the `messages` column, or None for a `system` message and for the call or answer of a tool."""
         name, content, items = cell_text(fields.get("role")), fields.get("content"), fields.get("items")
-        role = self._roles.get(name.casefold())
+        role = self._roles.get(name_key(name))
         if role == "system" or (content is None and items is None and fields.get("tool_calls") is not None):
             return None
         if role is None:

@@ -102,6 +102,8 @@ def test_orders_may_name_a_variant(tmp_path):
         ("a", ["1,200", "7"], [1200, 7]),
         ("a", ["500 g", "750 g", "1.25 kg"], [500, 750, 1250]),
         ("a", ["1.2k", "950", "3M"], [1200, 950, 3_000_000]),
+        ("a", ["１２．５", "３５元"], [12.5, 35]),
+        ("price", ["From $15", "$12"], [15, 12]),
         ("a", ["4.5/5", "3/5"], [4.5, 3]),
         ("a", [1.299, 2.0, float("nan")], [1.299, 2, None]),
         ("price", ["19", "call us", "call us"], [19, None, None]),
@@ -207,6 +209,21 @@ def test_what_cannot_be_told_gets_one_message_with_the_remedy(read, text, messag
 )
 def test_variants_are_one_product_and_namesakes_are_not(rows, expected):
     assert products(corpus_of(items=[row | {"id": n} for n, row in enumerate(rows)]).catalogue) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("In stock?", ["yes", "no", ""]),
+        ("Quantity", [3, 0, None]),
+        ("availability", ["preorder", "Out of stock", "in stock"]),
+        ("sold_out", [False, True, False]),
+        ("status", ["active", "Sold out", "active"]),
+    ],
+)
+def test_a_column_of_stock_says_what_is_offered_and_gives_no_edges(name, cells):
+    catalogue = corpus_of(items=[{"title": f"T{n}", name: cell} for n, cell in enumerate(cells)]).catalogue
+    assert (catalogue.in_stock.tolist(), catalogue.graph.entities) == ([True, False, True], ())
 
 
 def test_check_data_says_how_each_column_was_read(tmp_path, capsys):
