@@ -1,6 +1,7 @@
 """Reads numbers as tables write them, with separators, a currency or a unit."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 _CURRENCY = (
@@ -19,7 +20,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?:\1\d{2,3})*)?(?<=\d{3})|\
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # Units of one quantity, each with its size.
-_UNITS: tuple[dict[str, float], ...] = (
+_UNITS: tuple[Mapping[str, float], ...] = (
     {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4, '"': 25.4, "ft": 304.8},
     {"mg": 0.001, "g": 1, "kg": 1000, "oz": 28.349523125, "lb": 453.59237, "lbs": 453.59237},
     {"ml": 1, "cl": 10, "l": 1000},

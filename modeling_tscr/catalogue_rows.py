@@ -80,7 +80,11 @@ def read_items(
     cells = {name: column for name, column in cells.items() if column}
     kept = dict.fromkeys(map(column_name, known.graph.relations if known else ()), Column(ColumnType.CATEGORY))
     columns = _columns(cells, kept | dict(known.columns if known else {}), given or {}, fault)
-    read, first_node, relations = ItemRows(items, [], columns, defaultdict(list)), len(known or ()), _relations(columns)
+    read, first_node, relations = (
+        ItemRows(items, [], columns, defaultdict(list)),
+        len(known or ()),
+        _relations({*columns, *(known.columns if known else ())}),
+    )
     fields: list[dict[str, Any]] = [{} for _ in items]
     for name, column in columns.items():
         for item, line, cell in cells[name]:
@@ -112,10 +116,12 @@ def _columns(
     amounts = {name: amounts_of(values[name]) for name, column in columns.items() if column.type == ColumnType.NUMBER}
     marks = {name: {amount.decimal_mark for amount in some} - {None} for name, some in amounts.items()}
     in_table = set().union(*marks.values())
-    for name in columns.keys() - kept.keys():
-        column = columns[name]
+    for name, column in columns.items():
         if column.type == ColumnType.CATEGORY:
-            columns[name] = Column(column.type, separators=list_separators(name, values[name]))
+            separators = dict.fromkeys(column.separators + list_separators(name, values[name]))
+            columns[name] = Column(column.type, separators="".join(separators))
+        elif name in kept:
+            continue
         elif column.type != ColumnType.NUMBER:
             columns[name] = Column(column.type)
         else:

@@ -111,6 +111,10 @@ class Matcher(nn.Module):
             self.centre, self.focus = vectors.mean(dim=0), _focus(vectors)
         self.vectors = appended(self.vectors[:first], vectors.to(self.centre) - self.centre)
 
+    def popular_items(self) -> list[int]:
+        """The upper half by the catalogue's own columns of popularity."""
+        return where_true(self.standings[:, 1] > 0.5).tolist()
+
     def scale_networks_share(self, factor: float) -> None:
         self.weights["networks"].data *= factor
 

@@ -149,11 +149,14 @@ class RequestReader:
                 asked.append(node)
             else:
                 titles.update(span)
-        wish, refused = Wish(entities=entities), list[Word]()
+        wish, refused, things = Wish(entities=entities), list[Word](), list[Word]()
         found = (x for x in self._paraphrases.find(passage.tokens, names) if titles.isdisjoint(x.tokens))
         paraphrases = {place: each for each in found for place in each.tokens}
         for run, is_refused in self._runs(passage, titles, paraphrases):
             words = list(self._words(passage, run, paraphrases))
+            # "No leather sofa" refuses leather, and leaves a sofa wanted if nothing else is.
+            if is_refused and [KIND + word.terms[0] in self._known for word in words[-2:]] == [False, True]:
+                things.append(words.pop())
             (refused if is_refused else wish.words).extend(words)
             # "Nut-free" is wanted as a phrase, and refuses the term for nuts.
             refused += [Word("", word.folded, (word.terms[0][1:],)) for word in words if word.terms[0][0] == _LACKING]
@@ -162,6 +165,8 @@ class RequestReader:
             if words and is_thing and not (is_refused or wish.kind or self._is_owned(passage.tokens, run[0])):
                 kinds = (KIND + word.terms[0] for word in words[::-1] if not word.folded.endswith(("ed", "ing"), 2))
                 wish.kind = next((kind for kind in kinds if kind in self._known), "")
+        if things and not wish.words:
+            wish.words, wish.kind = things, KIND + things[0].terms[0]
         return _Said(wish, refused, asked)
 
     def _is_asked(self, passage: Passage, title: range, is_reply: bool) -> bool:
@@ -194,8 +199,10 @@ class RequestReader:
         def describes(place: int) -> bool:
             is_verb = tokens[place] in facts["verbs"] and place > 0 and tokens[place - 1] in facts["subjects"]
             is_year = place - 1 in titles and tokens[place].isdigit()
-            return place in paraphrases or not (
-                place in titles or tokens[place] in self._function or is_verb or is_year
+            return (
+                place in paraphrases
+                or self._is_in_word(tokens, place)
+                or not (place in titles or tokens[place] in self._function or is_verb or is_year)
             )
 
         runs = [list(run) for wanted, run in groupby(range(len(tokens)), describes) if wanted]
@@ -222,6 +229,13 @@ class RequestReader:
                 # No chat has taught the networks a paraphrase, so its folded form is one that no chat has.
                 yield from (Word(word, "", (stem(word),)) for word in found.words)
                 yield from (Word("", "", (f"{node} ",), node) for node in found.entities)
+
+    def _is_in_word(self, tokens: list[str], place: int) -> bool:
+        """Whether a Chinese filler is part of a word that the catalogue has, as 不 is in 不锈钢."""
+        if tokens[place] not in self._function or not UNSPACED.match(tokens[place]):
+            return False
+        pairs = (tokens[start : start + 2] for start in (max(0, place - 1), place))
+        return any("".join(pair) in self._known and not self._function.issuperset(pair) for pair in pairs)
 
     def _tells(self, word: Word) -> bool:
         """A number that no item has, such as that of an order, describes nothing."""

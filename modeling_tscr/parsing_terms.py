@@ -41,7 +41,7 @@ class Terms:
         """The terms of an item's text, each with whether the item has that thing. "Nut free" has no nuts."""
         words, found = list(map(fold, WORD.findall(text))), dict[str, bool]()
         for place, word in enumerate(words):
-            if word not in self.function:
+            if word not in self.function or UNSPACED.match(word):
                 lacks = (is_name and place and words[place - 1] in self.facts["lacking_next"]) or self.is_lacking(
                     words, place
                 )

@@ -60,6 +60,8 @@ class Explainer:
             self._edges[tail].setdefault(head, (head, relation, tail))
         mean = sum(popularity.values()) / len(catalogue)
         self._popular = {node for node, id_ in enumerate(tokenizer.item_ids) if popularity.get(id_, 0) > mean}
+        if not popularity and (matcher := getattr(model, "matcher", None)):
+            self._popular = set(matcher.popular_items())
 
     def explain(self, items: Sequence[int], chat: ChatState) -> list[dict[str, Any]]:
         """`because` and `path` for each item. Nothing that the user dislikes is given as a reason."""

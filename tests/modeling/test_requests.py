@@ -55,6 +55,8 @@ def ids(recommend, *said, **options):
         (["a bed"], {"frame", "bed", "cot"}),
         (["a sofa, but not leather"], {"sofa"}),
         (["a sofa that isn't linen"], {"leather"}),
+        (["I don't want a leather sofa"], {"sofa"}),
+        (["a sofa", "no linen sofas please"], {"leather"}),
         (["a sofa", "in leather"], {"leather"}),
         (["a leather sofa", "forget the sofa, I need a lamp"], {"good", "poor"}),
         (["granola without nuts"], {"plain"}),
@@ -102,6 +104,14 @@ def test_a_roundabout_request_finds_its_genre(plus_checkpoint, text, genre):
         assert found["because"] == f"in the {genre} genre, to suit the request"
 
 
+@pytest.mark.parametrize(
+    ("text", "best"), [("我想要不锈钢的杯子", "steel"), ("杯子，不要玻璃的", "steel"), ("推荐玻璃杯", "glass")]
+)
+def test_a_chinese_request_is_read_by_pairs_of_characters(text, best):
+    titles = {"glass": "透明玻璃杯子", "steel": "不锈钢保温杯子", "coat": "羊毛外套"}
+    assert tscr.train(items=list(titles.items()))(text)[0]["id"] == best
+
+
 def test_a_liked_item_brings_its_like(shop):
     assert ids(shop, "I loved the Camp Lantern")[0] == "poor"
 
@@ -128,6 +138,13 @@ def test_a_result_has_its_own_copy_of_the_fields_and_names_the_words_that_matche
     assert found["because"] == 'matches "winter", "fleece"'
     found["fields"]["size"].clear()
     assert shop("fleece")[0]["fields"]["size"] == ["S"]
+
+
+def test_an_added_row_is_read_as_those_of_training_were():
+    recommend = tscr.train(items=[{"title": "Heat", "genre": "crime", "star1": "Al Roe", "star2": "Bo Day"}])
+    recommend.add_items([{"id": "up", "title": "Up", "genre": "crime, comedy", "star1": "Bo Day"}])
+    graph = recommend.tokenizer.catalogue.graph
+    assert (graph.relations, graph.entities) == (("genre", "star"), ("Al Roe", "Bo Day", "crime", "comedy"))
 
 
 def test_an_added_item_is_found_by_its_words_and_saved(shop, tmp_path):

@@ -1,7 +1,8 @@
 """Tiny checkpoints of each format version must keep giving what is stored beside them.
 
-Those named `sample-` were trained on 300 dialogues of the sample, by the code of their version. The others have random
-weights, large enough that every part of the model moves the logits.
+Those named `sample-` were trained on 300 dialogues of the sample, by the code of their version. `orders` was
+trained on the made-up log of the tests of orders. The others have random weights, large enough that every part of the
+model moves the logits.
 """
 
 import json

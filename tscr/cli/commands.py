@@ -104,6 +104,8 @@ def run_reproduce(args: argparse.Namespace) -> str:
 
     quieten_loading()
     corpus = _corpus(args)
+    if not corpus.dialogues:
+        raise ValueError(f"{corpus.name} is a catalogue alone, and the study needs dialogues. Add some.")
     folder = args.output_dir or Path("runs", f"{'quick-' * args.quick}study-{corpus.name}")
     report = reproduce(corpus, folder, args.cache_dir, args.quick, args.text, args.workers, args.estimate, args.device)
     return f"Report: {report}" if report else ""
