@@ -23,9 +23,9 @@ _WEIGHTS = {
     "roles": [1.0, 0.5, 2.5, 1.2, 2.0, -2.0, 1.0, 1.5, 1.0, -0.7],
     # The meaning of the newest words, the earlier ones and the refused ones.
     "meanings": [1.0, 0.5, -0.5],
-    # What such a deviation adds to the log-odds, in a chat without liked items and in one with them.
+    # What such a deviation adds to the log-odds, where the words lead and where they only go with a liked title.
     "request": [2.0, 0.4],
-    # What is left of the standing below in a chat that describes something and has no liked items.
+    # What is left of likeness and standing where the words lead.
     "beside_request": [0.4],
     # What it adds to be a deviation nearer in meaning to the liked items.
     "likeness": [0.33],
@@ -122,8 +122,8 @@ class Matcher(nn.Module):
         """Its entries in the config."""
         return {"num_terms": len(self.rarities) - vocab_size, "num_postings": len(self.values)}
 
-    def forward(self, ids: Tensor, roles: Tensor, meanings: Tensor | None) -> Matched:
-        """Score the tokenizer's `request_ids` and `request_roles`, with what `meanings_of` gave."""
+    def forward(self, ids: Tensor, roles: Tensor, leads: Tensor, meanings: Tensor | None) -> Matched:
+        """Score the tokenizer's `request_ids`, `request_roles` and `request_leads`, with what `meanings_of` gave."""
         weights: Mapping[str, Tensor] = {name: weight.float() for name, weight in self.weights.items()}
         device, features, size = self.values.device, len(self.rarities), ids.shape[0]
         places = where_true(ids != ABSENT)
@@ -153,9 +153,12 @@ class Matcher(nn.Module):
             request = request + weights["meanings"] @ deviations[:, :3]
             likeness = likeness + weights["likeness"] * deviations[:, 3]
         has_likes = rows.new_zeros(size).index_add_(0, rows, is_liked.long()).clamp(max=1)
-        only_describes = (request != 0).any(dim=1, keepdim=True) & (has_likes[:, None] == 0)
-        likeness = likeness * torch.where(only_describes, weights["beside_request"], 1.0)
-        return Matched(request * weights["request"][has_likes, None], likeness, has_likes[:, None], weights["networks"])
+        leads = moved(leads[:, -1:], device) > 0
+        request, likeness = (
+            request * torch.where(leads, *weights["request"]),
+            likeness * torch.where(leads, weights["beside_request"], 1.0),
+        )
+        return Matched(request, likeness, has_likes[:, None], weights["networks"])
 
     def _follow(self, owners: Tensor, rows: Tensor, amounts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The cells of some rows of the sparse matrix: each one's owner, its column, and its value times the amount."""

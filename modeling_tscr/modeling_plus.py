@@ -85,6 +85,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         output_attentions: bool | None = None,
         request_ids: Tensor | None = None,
         request_roles: Tensor | None = None,
+        request_leads: Tensor | None = None,
         request_share: Tensor | None = None,
         newest_pieces: Tensor | None = None,
         earlier_pieces: Tensor | None = None,
@@ -92,7 +93,15 @@ class TSCRPlusModel(TSCRPreTrainedModel):
     ) -> TSCROutput:
         """Score the items for each query token. The tokenizer gives one for each chat."""
         wanted = self._wanted(output_hidden_states, output_attentions)
-        request = (request_ids, request_roles, request_share, newest_pieces, earlier_pieces, refused_pieces)
+        request = (
+            request_ids,
+            request_roles,
+            request_leads,
+            request_share,
+            newest_pieces,
+            earlier_pieces,
+            refused_pieces,
+        )
         if not self.networks:
             logits = self.match(None, *request)
             return TSCROutput(None if labels is None else next_item_loss(logits, labels), logits)
@@ -144,18 +153,18 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         logits, items, features = candidates(scores, self.evidence.popularity[0], allowed)
         return logits.scatter(1, items, self.blend(features))
 
-    def match(self, learnt: Tensor | None, ids: Any, roles: Any, share: Any, *pieces: Any) -> Tensor:
+    def match(self, learnt: Tensor | None, ids: Any, roles: Any, leads: Any, share: Any, *pieces: Any) -> Tensor:
         """The matcher's log-probabilities, joined with any `learnt` ones for the chats that give it a `share`."""
         if self.matcher is None or ids is None:
             raise ValueError("This needs a matcher, and the request_ids and other columns that its tokenizer gives.")
         if learnt is None:
-            matched = self.matcher(ids, roles, meanings_of(self.sentences, pieces))
+            matched = self.matcher(ids, roles, leads, meanings_of(self.sentences, pieces))
             return (matched.request + matched.taste).log_softmax(dim=1)
         share = share[:, -1:]
         rows = torch.arange(ids.shape[0], device=ids.device) if torch.compiler.is_compiling() else where_true(share > 0)
         if not rows.shape[0]:
             return learnt
-        matched = self.matcher(ids[rows], roles[rows], meanings_of(self.sentences, pieces, rows))
+        matched = self.matcher(ids[rows], roles[rows], leads[rows], meanings_of(self.sentences, pieces, rows))
         share, rows = moved(share[rows], self.device), moved(rows, self.device)
         return learnt.index_copy(0, rows, joined(learnt[rows], matched, share, self.config.read_histories))
 

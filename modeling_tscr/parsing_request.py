@@ -59,6 +59,7 @@ class Request:
         asked: The items that the user asks for by name, and so has not had yet.
         said: Each of the user's describing words, with a weight that is less the older it is.
         named, answered: The same weights, summed over the names that the user says, and over the assistant's messages.
+        is_by_example: The newest words only go with a liked title, and name no other kind of thing.
     """
 
     newest: Wish = field(default_factory=Wish)
@@ -70,6 +71,7 @@ class Request:
     said: list[tuple[str, float]] = field(default_factory=list)
     named: float = 0.0
     answered: float = 0.0
+    is_by_example: bool = False
 
 
 class _Said(NamedTuple):
@@ -94,46 +96,46 @@ class RequestReader:
         return type(self), (self._catalogue, self._lexicon, self._known)
 
     def read(self, chat: Chat, state: ChatState) -> Request:
-        request, is_item, weight = Request(), self._catalogue.is_item, 1.0
+        """Goes back from the newest message, since what a later message says of a word holds."""
+        request, weight = Request(), 1.0
         spoken = [index for index, message in enumerate(chat) if message.role != "system"][-_MOST_MESSAGES:]
-        taken_back: set[str] = set()
         for place, index in reversed([*enumerate(spoken)]):
-            (role, text, _), heard = chat[index], state.messages[index]
-            if role == "assistant":
+            if chat[index].role == "assistant":
                 request.answered += weight
             else:
-                is_reply = (
-                    place > 0 and chat[spoken[place - 1]].role == "assistant" and "?" in chat[spoken[place - 1]].content
-                )
-                wish, refused, asked = self._read(text, heard, is_reply, state.names)
-                asked = [node for node in asked if state.mentioned[node] == index]
-                request.asked += asked
-                names = [x.link for x in heard if x.link.start is not None and x.link.node not in asked]
-                request.named += weight * min(_MOST_NAMES, len(names))
-                in_names = {fold(word) for _, start, end, *_ in names for word in WORD.findall(text[start:end])}
-                request.said += [
-                    (x.folded, weight) for x in (*wish.words, *refused) if x.folded not in in_names and self._tells(x)
-                ]
-                # What a later message says of a word holds.
-                into = request.earlier if request.newest.words else request.newest
-                into.words += [word for word in wish.words if word.terms[0] not in taken_back]
-                meant = [word.entity for word in wish.words if word.entity]
-                into.entities += [node for node in (*wish.entities, *meant) if node not in state.disliked]
-                into.kind = into.kind or (wish.kind if wish.kind[1:] not in taken_back else "")
-                wanted = {word.terms[0] for word in (*request.newest.words, *request.earlier.words)}
-                request.refused += [word for word in refused if word.terms[0] not in wanted]
-                taken_back.update(word.terms[0] for word in request.refused)
+                before = chat[spoken[max(0, place - 1)]]
+                is_reply = before.role == "assistant" and "?" in before.content
+                self._add(request, chat[index].content, index, weight, is_reply, state)
             weight *= _FADE
-        own = {
-            x.link.node
-            for message, heard in zip(chat, state.messages, strict=True)
-            if message.role == "user"
-            for x in heard
-        }
-        items = [node for node in state.mentioned if node in own and is_item(node) and node not in request.asked]
+        by_user = (heard for message, heard in zip(chat, state.messages, strict=True) if message.role == "user")
+        own = {each.link.node for heard in by_user for each in heard}.difference(request.asked)
+        items = [node for node in state.mentioned if node in own and self._catalogue.is_item(node)]
         request.liked = [node for node in items if node not in state.disliked][-_MOST_ITEMS:]
         request.disliked = [node for node in items if node in state.disliked][-_MOST_ITEMS:]
         return request
+
+    def _add(self, request: Request, text: str, index: int, weight: float, is_reply: bool, state: ChatState) -> None:
+        """Add one of the user's messages to what the later ones ask for."""
+        heard = state.messages[index]
+        wish, refused, asked = self._read(text, heard, is_reply, state.names)
+        request.asked += [node for node in asked if state.mentioned[node] == index]
+        names = [x.link for x in heard if x.link.start is not None and x.link.node not in asked]
+        request.named += weight * min(_MOST_NAMES, len(names))
+        in_names = {fold(word) for _, start, end, *_ in names for word in WORD.findall(text[start:end])}
+        own_words = (word for word in (*wish.words, *refused) if word.folded not in in_names and self._tells(word))
+        request.said += [(word.folded, weight) for word in own_words]
+
+        into = request.earlier if request.newest.words else request.newest
+        if into is request.newest:
+            gives_example = any(self._catalogue.is_item(x.node) and x.node not in state.disliked for x in names)
+            request.is_by_example |= gives_example and not wish.kind
+        taken_back = {word.terms[0] for word in request.refused}
+        into.words += [word for word in wish.words if word.terms[0] not in taken_back]
+        meant = (word.entity for word in wish.words if word.entity)
+        into.entities += [node for node in (*wish.entities, *meant) if node not in state.disliked]
+        into.kind = into.kind or (wish.kind if wish.kind.removeprefix(KIND) not in taken_back else "")
+        wanted = {word.terms[0] for word in (*request.newest.words, *request.earlier.words)}
+        request.refused += [word for word in refused if word.terms[0] not in wanted]
 
     def _read(self, text: str, heard: Sequence[ParsedMention], is_reply: bool, names: NameResolver) -> _Said:
         skipped = max(0, len(text) - _MOST_CHARACTERS)
@@ -145,8 +147,8 @@ class RequestReader:
             if not self._catalogue.is_item(node):
                 is_telling = any(passage.tokens[place] not in self._function for place in span)
                 entities += [node] if polarity == "positive" and is_telling else []
-            elif polarity == "positive" and text[start] != "@" and self._is_asked(passage, span, is_reply):
-                asked.append(node)
+            elif polarity != "neutral" and text[start] != "@" and self._is_asked(passage, span, is_reply):
+                asked += [node] * (polarity == "positive")  # a title that is refused so still describes
             else:
                 titles.update(span)
         wish, refused, things = Wish(entities=entities), list[Word](), list[Word]()

@@ -14,7 +14,7 @@ IGNORED = -100
 ABSENT = -1
 """Pads the columns that list a chat's words, word pieces or request, whose length is not that of its tokens."""
 _FILLS = {"labels": IGNORED, "word_ids": ABSENT, "sentence_ids": ABSENT}
-_FILLS |= dict.fromkeys(("request_ids", "request_roles", "request_share"), ABSENT)
+_FILLS |= dict.fromkeys(("request_ids", "request_roles", "request_leads", "request_share"), ABSENT)
 _FILLS |= dict.fromkeys(("newest_pieces", "earlier_pieces", "refused_pieces"), ABSENT)
 # `torch.export` takes a size of 1 for a constant.
 _LEAST_LISTED = 2

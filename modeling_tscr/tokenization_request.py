@@ -83,6 +83,7 @@ def request_columns(
         "request_ids": [id_ for id_, _ in known],
         "request_roles": [role for _, role in known],
     }
+    columns["request_leads"] = [int(bool(request.newest.words) and not request.is_by_example)]
     if spell:
         texts = map(as_text, (request.newest.words, request.earlier.words, request.refused))
         columns |= {name: spell(prompt + x) if x else [] for name, x in zip(PIECE_COLUMNS, texts, strict=True)}

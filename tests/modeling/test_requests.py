@@ -57,6 +57,8 @@ def ids(recommend, *said, **options):
         (["a sofa that isn't linen"], {"leather"}),
         (["I don't want a leather sofa"], {"sofa"}),
         (["a sofa", "no linen sofas please"], {"leather"}),
+        (["I loved the Camp Lantern", "now something with oats and honey"], {"nuts"}),
+        (["I loved the Camp Lantern, and I need a sofa"], {"sofa", "leather"}),
         (["a sofa", "in leather"], {"leather"}),
         (["a leather sofa", "forget the sofa, I need a lamp"], {"good", "poor"}),
         (["granola without nuts"], {"plain"}),

@@ -33,6 +33,7 @@ _CHOICES = (Reliance(), Reliance(60, 0.3), Reliance(30, 0.3), Reliance(0, 0.3), 
 # A choice is given up when a loss as large as its own would come about by chance less often than this.
 _LEVEL = 0.5
 _CASES_AT_ONCE = 256
+_COLUMNS = ("request_ids", "request_roles", "request_leads")
 
 
 def build_matcher(
@@ -63,9 +64,7 @@ def experience_of(spoken: Mapping[str, float]) -> float:
 
 class _Batch(NamedTuple):
     requests: list[Request]
-    ids: Tensor
-    roles: Tensor
-    meanings: Tensor | None
+    inputs: list[Tensor | None]
 
 
 class RequestValidation:
@@ -81,7 +80,7 @@ class RequestValidation:
             columns = tensors(pad_rows([tokenizer.request_columns(state) for state in states], tokenizer.pad_token_id))
             meanings = meanings_of(encoder, [columns.get(name) for name in PIECE_COLUMNS])
             requests = [state.request for state in states]
-            self._batches.append(_Batch(requests, columns["request_ids"], columns["request_roles"], meanings))
+            self._batches.append(_Batch(requests, [*map(columns.get, _COLUMNS), meanings]))
 
     def reliance(self, learnt: Iterable[np.ndarray], experience: float) -> Reliance:
         """The most use of the matcher with which validation is about as good as with any.
@@ -108,9 +107,7 @@ class RequestValidation:
             )
             scores, used = torch.from_numpy(np.stack(rows)).repeat(len(choices), 1, 1), shares.any(dim=0)[:, 0]
             if used.any():
-                matched = self._matcher(
-                    batch.ids[used], batch.roles[used], None if batch.meanings is None else batch.meanings[used]
-                )
+                matched = self._matcher(*(None if each is None else each[used] for each in batch.inputs))
                 for own, share in zip(scores, shares, strict=True):
                     own[used] = joined(own[used], matched, share[used], has_histories)
             yield from scores.transpose(0, 1).numpy()
