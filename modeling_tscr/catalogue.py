@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .catalogue_columns import Column, ColumnType
+from .catalogue_columns import Column, ColumnType, is_price_name
 from .catalogue_graph import Graph, Triple
 from .catalogue_roles import STOCK, is_in_stock, named
 from .parsing_words import year_of
@@ -98,6 +98,11 @@ class Catalogue:
             (is_in_stock(name, item.fields[name]) for name in columns if name in item.fields) for item in self.items
         )
         return np.array([next(answers, True) for answers in said], dtype=bool)
+
+    @cached_property
+    def is_shop(self) -> bool:
+        """Whether its items are for sale. Their titles then describe them, where those of films are only names."""
+        return any(map(is_price_name, self.columns))
 
     def columns_of(self, *types: ColumnType) -> list[str]:
         return [name for name, column in self.columns.items() if column.type in types]

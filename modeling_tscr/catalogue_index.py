@@ -43,9 +43,9 @@ def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
         sizes = [f"{item.fields[name]}{unit}" for name, unit in units.items() if name in item.fields]
         parts = (
             (terms.of(" ".join(names[node])), _IN_NAMES),
-            (terms.of(description), _IN_DESCRIPTION),
-            (terms.of(" ".join([*kinds[node], *sizes]), is_name=True), _IN_KINDS),
-            (terms.of(" ".join([item.title, *item.aliases, *codes]), is_name=True), _IN_TITLE),
+            (terms.of(description, is_literal=catalogue.is_shop), _IN_DESCRIPTION),
+            (terms.of(" ".join([*kinds[node], *sizes])), _IN_KINDS),
+            (terms.of(" ".join([item.title, *item.aliases, *codes])), _IN_TITLE),
         )
         found.append({term: weight if has else _LACKED for some, weight in parts for term, has in some.items()})
     for own, more in zip(found, _kinds(catalogue, terms), strict=False):

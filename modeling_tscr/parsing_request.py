@@ -226,7 +226,9 @@ class RequestReader:
             if (found := paraphrases.get(place)) is None:
                 is_lacking = self.terms.is_lacking(tokens, place)
                 terms = [_LACKING + stem(tokens[place])] if is_lacking else self.terms.at(tokens, place)
-                yield Word(passage.typed[place], tokens[place], tuple(terms))
+                # "Arm rests" are armrests.
+                joined = [stem("".join(tokens[place : place + 2]))] if place + 1 in run else []
+                yield Word(passage.typed[place], tokens[place], (*terms, *filter(self._known.__contains__, joined)))
             elif place == found.tokens.start:
                 # No chat has taught the networks a paraphrase, so its folded form is one that no chat has.
                 yield from (Word(word, "", (stem(word),)) for word in found.words)

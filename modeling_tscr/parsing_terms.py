@@ -11,6 +11,7 @@ KIND = "="
 """Starts the term for what a thing is, as against the words that its title has."""
 
 _RUNS = re.compile(r"\d+|\D+")
+_HYPHENATED = re.compile(r"\b([^\W\d_]++)-([^\W\d_]+)")
 _PHRASE_END = re.compile(r"[,(:;]| [-–—] ")
 
 
@@ -37,15 +38,18 @@ class Terms:
         if is_code or (UNSPACED.match(word) and UNSPACED.match(following)):
             yield word + following
 
-    def of(self, text: str, is_name: bool = False) -> dict[str, bool]:
-        """The terms of an item's text, each with whether the item has that thing. "Nut free" has no nuts."""
-        words, found = list(map(fold, WORD.findall(text))), dict[str, bool]()
+    def of(self, text: str, is_literal: bool = True) -> dict[str, bool]:
+        """The terms of an item's text, each with whether the item has that thing. "Nut free" has no nuts.
+
+        Args:
+            is_literal: "No collar" means that the item has none, which is not so in the plot of a story.
+        """
+        words = list(map(fold, WORD.findall(text)))
+        found = {self.stem(fold(first) + fold(second)): True for first, second in _HYPHENATED.findall(text)}
         for place, word in enumerate(words):
             if word not in self.function or UNSPACED.match(word):
-                lacks = (is_name and place and words[place - 1] in self.facts["lacking_next"]) or self.is_lacking(
-                    words, place
-                )
-                found |= dict.fromkeys(self.at(words, place), not lacks)
+                is_denied = is_literal and place > 0 and words[place - 1] in self.facts["lacking_next"]
+                found |= dict.fromkeys(self.at(words, place), not (is_denied or self.is_lacking(words, place)))
         return found
 
     def is_lacking(self, words: Sequence[str], place: int) -> bool:

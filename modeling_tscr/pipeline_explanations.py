@@ -83,7 +83,7 @@ class Explainer:
                 "because": f"{self._fact(node, meant)}, to suit the request",
                 "path": [self._describe(around[meant])],
             }
-        own = terms.of(item.description) | terms.of(item.title, is_name=True)
+        own = terms.of(item.description, self._catalogue.is_shop) | terms.of(item.title)
         words = [*dict.fromkeys(word.typed for word in chat.request.newest.words if own.get(word.terms[0]))]
         if words and not (reason["path"] and chat.request.liked):
             return {"because": "matches " + ", ".join(f'"{word}"' for word in words[:_MOST_WORDS]), "path": []}

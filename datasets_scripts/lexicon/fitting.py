@@ -7,7 +7,6 @@ from datasets_scripts.corpus import Corpus, Turn, customers, iter_dialogues, tra
 from datasets_scripts.privacy import LEAST_FOR_WORDS, storable
 from modeling_tscr import Lexicon, TSCRTokenizer
 from modeling_tscr.catalogue import Catalogue
-from modeling_tscr.catalogue_columns import is_price_name
 from modeling_tscr.catalogue_names import Rarity
 from modeling_tscr.catalogue_spellings import Form
 from modeling_tscr.parsing_linker import Linker
@@ -42,8 +41,7 @@ def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int
     ordinary = sorted({*_ordinary_words(dialogues, corpus.catalogue), *start.ordinary})
     odds = {**lexicon.odds, **({} if dialogues else _ODDS_WITHOUT_CHATS), **start.odds}
     # In a benchmark's chats nobody asks for a title that they name, and outside a shop a bare title is an example.
-    is_shop = any(map(is_price_name, corpus.catalogue.columns))
-    unused = {"asking": corpus.is_public, "particulars": bool(dialogues) and not is_shop}
+    unused = {"asking": corpus.is_public, "particulars": bool(dialogues) and not corpus.catalogue.is_shop}
     requests = {name: facts for name, facts in lexicon.requests.items() if not unused.get(name)}
     lexicon = replace(lexicon, ordinary=ordinary, odds=odds, requests=requests)
     linker = Linker(corpus.catalogue, lexicon)

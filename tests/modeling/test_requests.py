@@ -20,7 +20,7 @@ SHOP = [
     ("sofa", "Linen sofa", 900, "Seats three.", {}),
     ("leather", "Leather sofa", 1200, "Seats two.", {}),
     ("frame", "Oak bed frame", 400, "", {}),
-    ("bed", "Day bed", 380, "", {}),
+    ("bed", "Day-bed", 380, "", {}),
     ("cot", "Children's bed", 200, "", {"category": "Children"}),
     *((f"hoodie-{size}", "Trail Hoodie", 50, "Thick fleece for winter.", {"size": size}) for size in "SML"),
     ("coat", "Winter Coat", 90, "Warm wool for winter.", {"stock": 0}),
@@ -59,6 +59,7 @@ def ids(recommend, *said, **options):
         (["a sofa", "no linen sofas please"], {"leather"}),
         (["I loved the Camp Lantern", "now something with oats and honey"], {"nuts"}),
         (["I loved the Camp Lantern, and I need a sofa"], {"sofa", "leather"}),
+        (["a daybed"], {"bed"}),
         (["a sofa", "in leather"], {"leather"}),
         (["a leather sofa", "forget the sofa, I need a lamp"], {"good", "poor"}),
         (["granola without nuts"], {"plain"}),
@@ -189,7 +190,7 @@ def test_what_needs_chats_is_refused_for_a_catalogue_alone(sample_dir, plus_chec
 
 def test_chats_leave_a_request_in_new_words_to_the_catalogue(shop):
     chats = [
-        [{"role": "user", "content": f"Any idea, order {n}?"}, {"role": "assistant", "content": "Try the Day bed"}]
+        [{"role": "user", "content": f"Any idea, order {n}?"}, {"role": "assistant", "content": "Try the Day-bed"}]
         for n in range(60)
     ]
     both = tscr.train(chats, ROWS, max_epochs=2, hidden_size=16)
