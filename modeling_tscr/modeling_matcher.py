@@ -20,7 +20,7 @@ from .tokenization_request import Role
 # A request's parts are weighed in standard deviations of the encoder's similarity over the catalogue.
 _WEIGHTS = {
     # The roles of `request_ids`, in their order. A dislike counts against likeness.
-    "roles": [1.0, 0.5, 2.5, 1.2, 2.0, -2.0, 1.0, 1.5, 1.0, -0.7],
+    "roles": [1.0, 0.5, 2.5, 1.2, 1.5, -2.0, 1.0, 0.7, 1.0, -0.7],
     # The meaning of the newest words, the earlier ones and the refused ones.
     "meanings": [1.0, 0.5, -0.5],
     # What such a deviation adds to the log-odds, where the words lead and where they only go with a liked title.

@@ -1,12 +1,14 @@
 """Reads what a chat asks for in the user's own words, beyond the names that the linker finds."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from .catalogue import Catalogue
 from .catalogue_names import NameResolver
+from .parsing_asking import is_asked_for
 from .parsing_lexicon import Lexicon
 from .parsing_linker import Link
 from .parsing_messages import Chat
@@ -22,9 +24,7 @@ _MOST_MESSAGES = 8
 _MOST_CHARACTERS = 2000
 _MOST_ITEMS = 20
 _LACKING = "-"
-# How many words before a title can say whether it is asked for.
-_REACH = 30
-_MOST_ADJECTIVES = 2
+_REFUSING_CUES = ("hate", "exclusion", "exception")
 # What each earlier message counts for, beside the next one, when it is decided how far the chat is a request.
 _FADE = 0.6
 # The most names that count in one message, so that a long list does not drown the words beside it.
@@ -90,6 +90,10 @@ class RequestReader:
         generic = (word for word in self._facts["generic"] if KIND + self.terms.stem(word) not in terms)
         self._function = self.terms.function.union(generic, MARKS)
         self._denials = {phrase_of(cue).rpartition(" ")[2] for cue in lexicon.cues.get("negation", ())} & self._function
+        refusals = [phrase_of(cue).split() for kind in _REFUSING_CUES for cue in lexicon.cues.get(kind, ())]
+        self._refusing, self._long_cues = {words[0] for words in refusals if len(words) == 1}, defaultdict(list)
+        for words in filter(lambda words: len(words) > 1, refusals):
+            self._long_cues[words[0]].append(words)
 
     def __reduce__(self) -> tuple[type, tuple[Catalogue, Lexicon, Collection[str]]]:
         """A copy starts with an empty cache of stems."""
@@ -147,7 +151,7 @@ class RequestReader:
             if not self._catalogue.is_item(node):
                 is_telling = any(passage.tokens[place] not in self._function for place in span)
                 entities += [node] if polarity == "positive" and is_telling else []
-            elif polarity != "neutral" and text[start] != "@" and self._is_asked(passage, span, is_reply):
+            elif polarity != "neutral" and text[start] != "@" and is_asked_for(passage, span, is_reply, self.terms):
                 asked += [node] * (polarity == "positive")  # a title that is refused so still describes
             else:
                 titles.update(span)
@@ -171,54 +175,41 @@ class RequestReader:
             wish.words, wish.kind = things, KIND + things[0].terms[0]
         return _Said(wish, refused, asked)
 
-    def _is_asked(self, passage: Passage, title: range, is_reply: bool) -> bool:
-        """Whether the words around a title ask for that item."""
-        tokens = passage.tokens
-        facts, near = self._facts, tokens[max(0, title.start - _REACH) : title.start]
-        if "asking" not in facts or not title:
-            return False
-        before = [*takewhile(lambda token: token not in (".", "?"), reversed(near))][::-1]
-        # A title in lower case may be a plain noun, with other words before it: "a warm blue hoodie".
-        for _ in range(_MOST_ADJECTIVES * passage.typed[title.start].islower()):
-            if before and before[-1] not in self._function and before[-1] not in facts["experience"]:
-                before.pop()
-        is_any = bool(before) and before[-1] in facts["determiners"]
-        while before and before[-1] in (*facts["determiners"], *facts["before_title"]):
-            before.pop()
-        lead = f" {' '.join(before)} "
-        cue = max((cue for cue in facts["asking"] if lead.endswith(f" {cue} ")), key=len, default="")
-        if any(f" {each} " in lead.removesuffix(f"{cue} " if cue else "") for each in facts["experience"]):
-            return False
-        after = next(iter(tokens[title.stop : title.stop + 1]), ".")
-        return bool(cue) or is_any or (not before and not is_reply and after in facts.get("particulars", ()))
-
     def _runs(
         self, passage: Passage, titles: set[int], paraphrases: Collection[int]
     ) -> Iterator[tuple[list[int], bool]]:
         """Each run of describing words, and whether it is refused. It is judged as the mention of an entity is."""
         tokens, facts = passage.tokens, self._facts
 
+        cues = {
+            place + offset
+            for place, token in enumerate(tokens)
+            for words in self._long_cues.get(token, ())
+            if tokens[place : place + len(words)] == words
+            for offset in range(len(words))
+        }
+
         def describes(place: int) -> bool:
             is_verb = tokens[place] in facts["verbs"] and place > 0 and tokens[place - 1] in facts["subjects"]
             is_year = place - 1 in titles and tokens[place].isdigit()
-            return (
-                place in paraphrases
-                or self._is_in_word(tokens, place)
-                or not (place in titles or tokens[place] in self._function or is_verb or is_year)
-            )
+            is_other = place in titles or place in cues or tokens[place] in self._function or is_verb or is_year
+            return place in paraphrases or self._is_in_word(tokens, place) or not is_other
 
         runs = [list(run) for wanted, run in groupby(range(len(tokens)), describes) if wanted]
-        first_entity, done = len(self._catalogue), 0
-        links = [Link(first_entity, passage.start(run[0]), passage.end(run[-1])) for run in runs]
+        links = [Link(len(self._catalogue), passage.start(run[0]), passage.end(run[-1])) for run in runs]
+        done = 0
         for run, opinion in zip(runs, self._polarity.opinions(passage, links) if runs else (), strict=True):
+            first, stop = run[0], run[-1] + 1
+            is_denied = not self._denials.isdisjoint(tokens[max(done, first - 3) : first])
             # Of a thing that is wanted, "that isn't spicy" is no report.
-            denied = opinion.verdict == Verdict.DESCRIBED and not self._denials.isdisjoint(
-                tokens[max(done, run[0] - 3) : run[0]]
-            )
-            # "I can't reach the shelf" refuses nothing.
-            is_deed = " ".join(tokens[max(0, run[0] - 2) : run[0]]) in facts["negated_verb"]
-            yield run, (opinion.verdict == Verdict.DISLIKED or denied) and not is_deed
-            done = run[-1] + 1
+            is_refused = opinion.verdict == Verdict.DISLIKED or (opinion.verdict == Verdict.DESCRIBED and is_denied)
+            # "I can't reach the shelf" refuses nothing, and "a dish that doesn't take long" does not refuse a dish.
+            *subject, auxiliary, negation = ["", "", *tokens[max(0, first - 3) : first]][-3:]
+            is_deed = f"{auxiliary} {negation}" in facts["negated_verb"] and {*subject}.isdisjoint(facts["relatives"])
+            is_qualified = not done and not is_denied and not {*tokens[stop : stop + 1]}.isdisjoint(facts["relatives"])
+            has_cue = not done and (min(cues, default=first) < first or not self._refusing.isdisjoint(tokens[:first]))
+            yield run, is_refused and not is_deed and (has_cue or not is_qualified)
+            done = stop
 
     def _words(self, passage: Passage, run: list[int], paraphrases: dict[int, Paraphrase]) -> Iterator[Word]:
         tokens, stem = passage.tokens, self.terms.stem

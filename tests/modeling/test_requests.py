@@ -60,6 +60,10 @@ def ids(recommend, *said, **options):
         (["I loved the Camp Lantern", "now something with oats and honey"], {"nuts"}),
         (["I loved the Camp Lantern, and I need a sofa"], {"sofa", "leather"}),
         (["a daybed"], {"bed"}),
+        (["a sofa that doesn't feel like leather"], {"sofa"}),
+        (["a sofa, I'm sick of linen"], {"leather"}),
+        (["I'd like a snack with oats, such as seed granola"], {"nuts"}),
+        (["Can I have a lantern that doesn't take too long?"], {"good", "poor"}),
         (["a sofa", "in leather"], {"leather"}),
         (["a leather sofa", "forget the sofa, I need a lamp"], {"good", "poor"}),
         (["granola without nuts"], {"plain"}),
@@ -87,7 +91,13 @@ def test_an_item_that_is_asked_for_by_name_is_offered(shop, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["I loved the Trail Hoodie", "I want something like the Trail Hoodie", "I bought a Trail Hoodie", "@hoodie-S"],
+    [
+        "I loved the Trail Hoodie",
+        "I want something like the Trail Hoodie",
+        "I bought a Trail Hoodie",
+        "@hoodie-S",
+        "trail hoodie was great",
+    ],
 )
 def test_an_item_that_the_user_has_is_left_out_with_its_variants(shop, text):
     assert not any(id_.startswith("hoodie") for id_ in ids(shop, text, top_k=99))
