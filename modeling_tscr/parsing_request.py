@@ -1,8 +1,9 @@
 """Reads what a chat asks for in the user's own words, beyond the names that the linker finds."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -99,7 +100,12 @@ class RequestReader:
         """A copy starts with an empty cache of stems."""
         return type(self), (self._catalogue, self._lexicon, self._known)
 
-    def read(self, chat: Chat, state: ChatState) -> Request:
+    def read(self, chats: Sequence[Chat], states: Sequence[ChatState]) -> list[Request]:
+        """A message that several chats share is read once."""
+        read = cache(lambda text, heard, is_reply: self._read(text, heard, is_reply, states[0].names))
+        return [self._follow(chat, state, read) for chat, state in zip(chats, states, strict=True)]
+
+    def _follow(self, chat: Chat, state: ChatState, read: Callable[..., _Said]) -> Request:
         """Goes back from the newest message, since what a later message says of a word holds."""
         request, weight = Request(), 1.0
         spoken = [index for index, message in enumerate(chat) if message.role != "system"][-_MOST_MESSAGES:]
@@ -109,7 +115,8 @@ class RequestReader:
             else:
                 before = chat[spoken[max(0, place - 1)]]
                 is_reply = before.role == "assistant" and "?" in before.content
-                self._add(request, chat[index].content, index, weight, is_reply, state)
+                text = chat[index].content
+                self._add(request, read(text, state.messages[index], is_reply), text, index, weight, state)
             weight *= _FADE
         by_user = (heard for message, heard in zip(chat, state.messages, strict=True) if message.role == "user")
         own = {each.link.node for heard in by_user for each in heard}.difference(request.asked)
@@ -118,10 +125,9 @@ class RequestReader:
         request.disliked = [node for node in items if node in state.disliked][-_MOST_ITEMS:]
         return request
 
-    def _add(self, request: Request, text: str, index: int, weight: float, is_reply: bool, state: ChatState) -> None:
+    def _add(self, request: Request, said: _Said, text: str, index: int, weight: float, state: ChatState) -> None:
         """Add one of the user's messages to what the later ones ask for."""
-        heard = state.messages[index]
-        wish, refused, asked = self._read(text, heard, is_reply, state.names)
+        heard, (wish, refused, asked) = state.messages[index], said
         request.asked += [node for node in asked if state.mentioned[node] == index]
         names = [x.link for x in heard if x.link.start is not None and x.link.node not in asked]
         request.named += weight * min(_MOST_NAMES, len(names))

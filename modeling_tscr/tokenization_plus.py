@@ -127,8 +127,9 @@ class TSCRPlusTokenizer(TSCRTokenizer):
 
     def states(self, chats: Sequence[Chat]) -> list[ChatState]:
         states = super().states(chats)
-        for chat, state in zip(chats, states if self.term_index else (), strict=False):
-            state.request = self._requests.read(chat, state)
+        if self.term_index:
+            for state, request in zip(states, self._requests.read(chats, states), strict=True):
+                state.request = request
         return states
 
     def read(self, message: Message, heard: Sequence[ParsedMention]) -> Reading:

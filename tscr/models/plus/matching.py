@@ -29,7 +29,7 @@ _FAMILIAR_SHARE = 0.02
 # Chats with so many different words have shown the networks all that they will learn of how people ask.
 _WORDS_OF_EXPERIENCE = 3000
 # From the most use of the matcher to the least.
-_CHOICES = (Reliance(), Reliance(60, 0.3), Reliance(30, 0.3), Reliance(0, 0.3), Reliance(0, 1.0), Reliance(0, 3.0))
+_CHOICES = (Reliance(), Reliance(60, 0.3), Reliance(30, 0.3), Reliance(0, 0.3), Reliance(0, 3.0))
 # A choice is given up when a loss as large as its own would come about by chance less often than this.
 _LEVEL = 0.5
 _CASES_AT_ONCE = 256
