@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from .catalogue_index import passages, postings, standings
 from .catalogue_sparse import summed
@@ -148,7 +147,9 @@ class Matcher(nn.Module):
         if meanings is not None:
             vectors = self.vectors.float()
             liked = vectors.new_zeros(size, vectors.shape[1]).index_add_(0, rows, amounts[:, None] * vectors[items])
-            similarities = F.linear(torch.cat([meanings @ self.focus.float(), liked[:, None]], dim=1), vectors)
+            queries = torch.cat([meanings @ self.focus.float(), liked[:, None]], dim=1)
+            # For a few queries, a CPU is several times faster with the large matrix on the left.
+            similarities = (vectors @ queries.flatten(0, 1).T).T.contiguous().unflatten(0, (size, -1))
             deviations = similarities / (similarities.square().mean(dim=2, keepdim=True) + _TINY**2).sqrt()
             request = request + weights["meanings"] @ deviations[:, :3]
             likeness = likeness + weights["likeness"] * deviations[:, 3]

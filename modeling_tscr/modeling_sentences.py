@@ -8,6 +8,8 @@ from transformers import PreTrainedModel
 from .tokenization_padding import ABSENT
 
 MOST_PIECES = 96
+# For so few pieces, reading the weights takes most of the time, so one padded pass is faster than several.
+_PIECES_IN_ONE_PASS = 64
 # Each takes `(texts, pieces, width)` states and a `(texts, pieces, 1)` mask. A mean is a sum once it is normalised.
 POOLINGS = {
     "mean": lambda states, real: (states * real).sum(dim=1),
@@ -51,6 +53,8 @@ class SentenceEncoder(nn.Module):
         table, rows_of_texts = table.unique(dim=0, return_inverse=True)
         vectors = torch.zeros(len(table), self.width, device=self.basis.device)
         widths = ((table != ABSENT).sum(dim=1) + 3) // 4 * 4
+        if widths.max() * widths.count_nonzero() <= _PIECES_IN_ONE_PASS:
+            widths = widths.max() * widths.sign()
         for width in widths[widths > 0].unique().tolist():
             for rows in (widths == width).nonzero().squeeze(1).split(64):
                 vectors[rows] = self._pooled(table[rows, :width].to(vectors.device))

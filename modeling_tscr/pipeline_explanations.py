@@ -69,7 +69,7 @@ class Explainer:
         partners = self._model.co_mentions(list(filter(self._catalogue.is_item, sources)), items)
         reasons = [self._reason(item, sources, partners.get(item), chat) for item in items]
         if chat.request.newest.words and self._tokenizer.request_share(chat):
-            terms = Terms(self._tokenizer.lexicon.requests)
+            terms = self._tokenizer.requests.terms
             reasons = [self._by_words(item, reason, chat, terms) for item, reason in zip(items, reasons, strict=True)]
         return reasons
 

@@ -113,7 +113,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         """From now on, give a matcher its input, in the terms of this catalogue."""
         terms = dict.fromkeys([" ", *(term for own in self.item_terms() for term in own)])  # never empty
         self.term_index = {term: index for index, term in enumerate(terms, len(self))}
-        vars(self).pop("_requests", None)
+        vars(self).pop("requests", None)
 
     def with_catalogue(self, catalogue: Catalogue) -> Self:
         tokenizer = super().with_catalogue(catalogue)
@@ -122,13 +122,13 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         return tokenizer
 
     @cached_property
-    def _requests(self) -> RequestReader:
+    def requests(self) -> RequestReader:
         return RequestReader(self.catalogue, self.lexicon, self.term_index)
 
     def states(self, chats: Sequence[Chat]) -> list[ChatState]:
         states = super().states(chats)
         if self.term_index:
-            for state, request in zip(states, self._requests.read(chats, states), strict=True):
+            for state, request in zip(states, self.requests.read(chats, states), strict=True):
                 state.request = request
         return states
 
