@@ -155,10 +155,8 @@ class Matcher(nn.Module):
             likeness = likeness + weights["likeness"] * deviations[:, 3]
         has_likes = rows.new_zeros(size).index_add_(0, rows, is_liked.long()).clamp(max=1)
         leads = moved(leads[:, -1:], device) > 0
-        request, likeness = (
-            request * torch.where(leads, *weights["request"]),
-            likeness * torch.where(leads, weights["beside_request"], 1.0),
-        )
+        request = request * torch.where(leads, weights["request"][0], weights["request"][1])
+        likeness = likeness * torch.where(leads, weights["beside_request"], 1.0)
         return Matched(request, likeness, has_likes[:, None], weights["networks"])
 
     def _follow(self, owners: Tensor, rows: Tensor, amounts: Tensor) -> tuple[Tensor, Tensor, Tensor]:

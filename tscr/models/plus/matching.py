@@ -32,6 +32,8 @@ _WORDS_OF_EXPERIENCE = 3000
 _CHOICES = (Reliance(), Reliance(60, 0.3), Reliance(30, 0.3), Reliance(0, 0.3), Reliance(0, 3.0))
 # A choice is given up when a loss as large as its own would come about by chance less often than this.
 _LEVEL = 0.5
+# A mixture stands only if chance would give its gain over the networks less often than this.
+_MIXTURE_LEVEL = 0.2
 _CASES_AT_ONCE = 256
 _COLUMNS = ("request_ids", "request_roles", "request_leads")
 
@@ -85,14 +87,22 @@ class RequestValidation:
     def reliance(self, learnt: Iterable[np.ndarray], experience: float) -> Reliance:
         """The most use of the matcher with which validation is about as good as with any.
 
-        So the `learnt` scores take over from the catalogue only as far as they have been seen to help.
+        So the `learnt` scores take over from the catalogue only as far as they have been seen to help. Once they
+        do, a mixture of the two must in turn be seen to help, since a few dialogues often favour one by chance.
         """
         choices = [choice._replace(trust=choice.trust * experience) for choice in _CHOICES]
         rows = zip(self._cases, self._joined(learnt, choices), strict=True)
         ranks = np.concatenate([[rank_of(row, case.targets) for row in scores] for case, scores in rows], axis=1)
         merits = merit(per_target(ranks))
-        chances = p_values(merits[merits.sum(axis=1).argmax()] - merits, dialogues_of(self._cases))
-        return next(choice for choice, chance in zip(choices, chances, strict=True) if chance > _LEVEL)
+        dialogues = dialogues_of(self._cases)
+        chances = p_values(merits[merits.sum(axis=1).argmax()] - merits, dialogues)
+        chosen = next(place for place, chance in enumerate(chances) if chance > _LEVEL)
+        unmixed = next(place for place, choice in enumerate(choices) if not choice.least_share)
+        if 0 < chosen < unmixed:
+            gains = merits[[chosen]] - merits[unmixed]
+            if gains.sum() <= 0 or p_values(gains, dialogues)[0] > _MIXTURE_LEVEL:
+                chosen = unmixed
+        return choices[chosen]
 
     def scores(self, learnt: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Each case's scores, as the finished model joins them."""
