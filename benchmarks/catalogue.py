@@ -46,11 +46,10 @@ def main(source: Path, count: int) -> None:
     report("A request of 8 words", lambda _: recommend(request(5)), 200)
     report("A request of 50 words", lambda _: recommend(request(47)), 100)
     report("A liked title", lambda _: recommend(f"I loved {draw.choice(items).title}"), 200)
-    turns = (request(5) for _ in range(10**6))
     chat = [*("user", "assistant") * 3, "user"]
     report(
         "The fourth turn, with a refusal",
-        lambda _: recommend([{"role": x, "content": f"{next(turns)}, not {draw.choice(words)}"} for x in chat]),
+        lambda _: recommend([{"role": x, "content": f"{request(5)}, not {draw.choice(words)}"} for x in chat]),
         100,
     )
     report("1,000 requests in one call", lambda _: recommend([request(5) for _ in range(1000)]), 1)

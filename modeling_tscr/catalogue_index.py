@@ -34,7 +34,8 @@ _AVERAGE_VOTES = 10
 def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
     """Each item's terms, with how much each says of it."""
     facts = _entity_facts(catalogue)
-    kinds, names = (_fact_names(catalogue, facts[_is_kind(catalogue, facts) == is_kind]) for is_kind in (True, False))
+    is_kind = _is_kind(catalogue, facts)
+    kinds, names = _fact_names(catalogue, facts[is_kind]), _fact_names(catalogue, facts[~is_kind])
     columns = catalogue.columns_of(ColumnType.CODE)
     units = {name: x.unit for name, x in catalogue.columns.items() if x.unit.isalpha() and not is_price_name(name)}
     found = []

@@ -87,10 +87,11 @@ class Matcher(nn.Module):
     def passages(tokenizer: TSCRPlusTokenizer) -> list[str]:
         return [tokenizer.prompts.get("document", "") + text for text in passages(tokenizer.catalogue)]
 
-    def describe(self, tokenizer: TSCRPlusTokenizer, first: int, vectors: Tensor) -> None:
-        """Index a catalogue, given the sentence vectors of its items from `first` on."""
+    def describe(
+        self, tokenizer: TSCRPlusTokenizer, terms: list[dict[str, float]], first: int, vectors: Tensor
+    ) -> None:
+        """Index a catalogue, given its `item_terms` and the sentence vectors of its items from `first` on."""
         catalogue, features = tokenizer.catalogue, len(tokenizer) + len(tokenizer.term_index)
-        terms = tokenizer.item_terms()
         matches, profiles = postings(catalogue, terms, tokenizer.term_index)
         holders = profiles.transposed()
         table = summed(

@@ -255,7 +255,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             vectors = torch.zeros(len(passages), 0)
             if self.sentences:
                 vectors = self.sentences.embed(*end_to_end(tokenizer.spell(passages)))
-            self.matcher.describe(tokenizer, self.config.num_items, vectors)
+            self.matcher.describe(tokenizer, tokenizer.item_terms(), self.config.num_items, vectors)
             self.config.update(self.matcher.sizes(len(tokenizer)))
         if self.networks:
             self._resize_networks(tokenizer, new_ids)

@@ -109,16 +109,16 @@ class TSCRPlusTokenizer(TSCRTokenizer):
     def item_terms(self) -> list[dict[str, float]]:
         return item_terms(self.catalogue, Terms(self.lexicon.requests))
 
-    def index_terms(self) -> None:
-        """From now on, give a matcher its input, in the terms of this catalogue."""
-        terms = dict.fromkeys([" ", *(term for own in self.item_terms() for term in own)])  # never empty
+    def index_terms(self, of_items: Iterable[Iterable[str]]) -> None:
+        """From now on, give a matcher its input, in the terms that `item_terms` gave."""
+        terms = dict.fromkeys([" ", *chain.from_iterable(of_items)])  # never empty
         self.term_index = {term: index for index, term in enumerate(terms, len(self))}
         vars(self).pop("requests", None)
 
     def with_catalogue(self, catalogue: Catalogue) -> Self:
         tokenizer = super().with_catalogue(catalogue)
         if self.term_index:
-            tokenizer.index_terms()
+            tokenizer.index_terms(tokenizer.item_terms())
         return tokenizer
 
     @cached_property

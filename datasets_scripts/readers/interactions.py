@@ -18,7 +18,7 @@ from modeling_tscr.parsing_words import name_key
 from .choices import INTERACTION_USES, ColumnChoices, Pairs, read_pairs
 from .chronology import Row, oldest_first, time_columns
 from .files import DataError, Origin, Records
-from .tables import Header, by_column
+from .tables import Header, by_column, columns_in
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ def read_histories(
 ) -> Histories:
     """`item_of` gives the catalogue's id for a cell, or None."""
     source, written = log.source, list(by_column(log, ("user_id", "item_id")))
-    names = _uses(list(dict.fromkeys(column for _, row in written for column in row)), choices)
+    names = _uses(columns_in(written), choices)
     if not _is_whole(names.values()):
         raise DataError(source, None, f"there are no rows with item_id, and user_id or session_id. {_REMEDY}")
     rows = [Row(line, {name: row.get(column) for column, name in names.items()}) for line, row in written]
@@ -91,8 +91,8 @@ def read_histories(
     )
     logger.info("%s: %s.", source, notes["(rows)"].replace(" are used", " rows are used"))
 
-    seen: set[Any] = set()
-    later = [place for place, (customer, _) in enumerate(steps) if customer in seen or seen.add(customer)]  # type: ignore[func-returns-value]
+    first: dict[Any, int] = {}
+    later = [place for place, (customer, _) in enumerate(steps) if first.setdefault(customer, place) < place]
     if len(later) < 2:
         raise DataError(
             source, None, "too few customers chose more than one item. Add more rows, or leave this file out."

@@ -17,7 +17,7 @@ from .choices import ITEM_USES, ColumnChoices
 from .files import DataError, Records
 from .item_table import NO_TITLE, itemised, title_columns
 from .shop_exports import as_products
-from .tables import Header, by_column, header_with
+from .tables import Header, by_column, columns_in, header_with
 
 logger = logging.getLogger(__name__)
 
@@ -48,10 +48,10 @@ def read_catalogue(table: Records, edges: Records | None, choices: ColumnChoices
     source, rows = table.source, list(by_column(table, ("id", "title")))
     if not rows:
         raise DataError(source, None, "there are no items. Add a row for each below the header.")
-    written = list(dict.fromkeys(column for _, row in rows for column in row))
+    written = columns_in(rows)
     choices.chosen(["ignore"], written)
     rows, other_ids, format_ = as_products(source, rows, written)
-    columns = list(dict.fromkeys(column for _, row in rows for column in row))
+    columns = columns_in(rows)
     names = choices.new_names(ITEM_USES, columns)
     rows = [(line, {names[column]: cell for column, cell in row.items() if column in names}) for line, row in rows]
     rows, notes = itemised(source, rows, list(names.values()))

@@ -16,7 +16,7 @@ from .choices import MESSAGE_USES, ColumnChoices, Pairs, read_pairs
 from .chronology import Row, oldest_first
 from .files import DataError, Origin, Records
 from .item_ids import ItemIds
-from .tables import Header, header_with
+from .tables import Header, columns_in, header_with
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class LogReader:
     def read(self, log: Records) -> list[Dialogue]:
         """A log's dialogues, oldest first. Its first record says which of the two layouts it has."""
         rows = [Row(line, _fields(record)) for line, record in log.rows]
-        names = self._choices.new_names(MESSAGE_USES, dict.fromkeys(name for row in rows for name in row.fields))
+        names = self._choices.new_names(MESSAGE_USES, columns_in(rows))
         rows = [Row(line, {names[x]: cell for x, cell in fields.items() if x in names}) for line, fields in rows]
         by_message = bool(rows) and "dialogue_id" in rows[0].fields and "messages" not in rows[0].fields
         ordered = oldest_first(log.source, rows, self._choices, "dialogue_id" if by_message else None)

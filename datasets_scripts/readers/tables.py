@@ -178,6 +178,11 @@ def by_column(table: Records, columns: Sequence[str]) -> Rows:
         yield line, dict(_flattened(row))
 
 
+def columns_in(rows: Iterable[tuple[int, Mapping[str, Any]]]) -> list[str]:
+    """Every column that some numbered row has, in the order met."""
+    return list(dict.fromkeys(column for _, row in rows for column in row))
+
+
 def _flattened(row: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for column, cell in row.items():
         if isinstance(cell, dict):

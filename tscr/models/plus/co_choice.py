@@ -55,4 +55,5 @@ class CoChoice:
         """The things that enough different customers have, and how many."""
         numbers = numbers[used[dialogues]]
         things, counts = np.unique(numbers[np.diff(numbers, prepend=-1) > 0] // self._people, return_counts=True)
-        return things[storable(counts) > 0], storable(counts)[storable(counts) > 0]
+        counts = storable(counts)
+        return things[counts > 0], counts[counts > 0]

@@ -42,12 +42,13 @@ def build_matcher(
     context: RunContext, tokenizer: TSCRPlusTokenizer, encoder: SentenceEncoder | None, mixed: bool
 ) -> Matcher:
     """Also gives `tokenizer` its terms."""
-    tokenizer.index_terms()
+    terms = tokenizer.item_terms()
+    tokenizer.index_terms(terms)
     vectors = torch.zeros(len(tokenizer.catalogue), 0)
     if encoder:
         vectors = cached_vectors(Matcher.passages(tokenizer), encoder, tokenizer, context, mixed).float()
     matcher = Matcher(vectors.shape[1])
-    matcher.describe(tokenizer, 0, vectors)
+    matcher.describe(tokenizer, terms, 0, vectors)
     return matcher
 
 

@@ -23,8 +23,9 @@ _WHITENING = 0.25
 class TextSpace:
     """The sentence vectors of a corpus, each of which is computed once and then cached.
 
+    The encoder is left with its fitted projection, which the checkpoint keeps for live chats.
+
     Attributes:
-        encoder: The encoder with its fitted projection, which the checkpoint keeps for live chats.
         items: The `(items, size)` vectors of the items.
         turns: The vectors of the messages of the training split, and then of the validation split.
     """
@@ -54,8 +55,7 @@ class TextSpace:
 
         basis = hashlib.sha256(inherited).hexdigest()
         stored = context.cache.arrays("sentence-vectors", encode, key, data.key, basis, tokenizer.prompts)
-        self.encoder = encoder.cpu()
-        encoder.set_projection(torch.tensor(stored["centre"]), torch.tensor(stored["basis"]))
+        encoder.cpu().set_projection(torch.tensor(stored["centre"]), torch.tensor(stored["basis"]))
         self.items, self.turns = torch.tensor(stored["items"]), TurnVectors(stored["vectors"], stored["rows"])
 
 
