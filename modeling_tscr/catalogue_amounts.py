@@ -20,19 +20,32 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?:\1\d{2,3})*)?(?<=\d{3})|\
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # Units of one quantity, each with its size.
-_UNITS: tuple[Mapping[str, float], ...] = (
-    {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4, '"': 25.4, "ft": 304.8},
-    {"mg": 0.001, "g": 1, "kg": 1000, "oz": 28.349523125, "lb": 453.59237, "lbs": 453.59237},
+_QUANTITIES: tuple[Mapping[str, float], ...] = (
+    {"mm": 1, "cm": 10, "m": 1000, "km": 1e6, "ft": 304.8, "yd": 914.4, "mi": 1_609_344}
+    | dict.fromkeys(("in", "inch", "inches", '"'), 25.4),
+    {"sqm": 1, "m2": 1, "m²": 1, "sqft": 0.09290304},
+    {"mg": 0.001, "g": 1, "jin": 500, "kg": 1000, "oz": 28.349523125, "lb": 453.59237, "lbs": 453.59237},
     {"ml": 1, "cl": 10, "l": 1000},
     dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 1)
     | dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 60),
+    {"kcal": 4.184, "kj": 1},
     {"mb": 0.001, "gb": 1, "tb": 1000},
-    {"": 1, "k": 1000, "m": 1_000_000},
     *(
         dict.fromkeys(x.split(), 1)
-        for x in ("$ us$ usd dollar dollars", "€ eur euro euros", "£ gbp", "¥ ￥ 元 円 cny rmb jpy")
+        for x in (
+            "$ us$ usd dollar dollars",
+            "€ eur euro euros",
+            "£ gbp",
+            "¥ ￥ 元 円 cny rmb jpy",
+            "sar sr",
+            "₹ inr rs",
+        )
     ),
 )
+_COUNTS = {"": 1, "k": 1000, "m": 1_000_000}
+UNITS = [unit for sizes in _QUANTITIES for unit in sizes]
+MILLION = "million"
+"""What "m" stands for where it is neither metres nor minutes."""
 
 
 class Amount(NamedTuple):
@@ -90,5 +103,15 @@ def conversion(unit: str, wanted: str) -> float | None:
     unit, wanted = unit.casefold(), wanted.casefold()
     if not unit or unit.removesuffix("s") == wanted.removesuffix("s"):
         return 1
-    factors = (sizes[unit] / sizes[wanted] for sizes in _UNITS if unit in sizes and wanted in sizes)
+    factors = (sizes[unit] / sizes[wanted] for sizes in (*_QUANTITIES, _COUNTS) if unit in sizes and wanted in sizes)
     return next(factors, 1 if not wanted and is_currency(unit) else None)
+
+
+def quantity_of(unit: str) -> Mapping[str, float] | None:
+    """The units of the same quantity, with their sizes. "M" is taken for metres."""
+    return next((sizes for sizes in _QUANTITIES if unit in sizes), None)
+
+
+def unit_factor(unit: str, wanted: str) -> float | None:
+    """As `conversion`, for two units that are each known to be of their first quantity."""
+    return conversion(unit, wanted) if unit == wanted or quantity_of(unit) is quantity_of(wanted) is not None else None

@@ -10,7 +10,8 @@ from typing import Any
 from .catalogue_amounts import Amount, conversion, is_currency, read_amount
 from .catalogue_cells import SEPARATORS, cell_text, cell_values, is_placeholder, plain_text, split_levels, split_list
 
-_FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+_FLAGS = dict.fromkeys(("yes", "y", "true", "1", "是", "有", "支持", "ja", "oui", "sí"), True)
+_FLAGS |= dict.fromkeys(("no", "n", "false", "0", "否", "无", "不支持", "nein", "non"), False)
 _LINK = re.compile(
     r"\w+://.+|(?:www\.|data:|mailto:|=?hyperlink\(|/)\S+|[\w.+-]+@[\w-]+\.[\w.-]+"
     r"|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}/\S*|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net)|.+\.(?:jpe?g|png|gif|webp|svg|pdf|html?)",
@@ -126,7 +127,8 @@ def column_type(name: str, values: Sequence[str]) -> ColumnType:
     def mostly(test: Callable[[str], object], share: float = 0.5) -> bool:
         return sum(map(bool, map(test, values))) > share * len(values)
 
-    if is_prose_name(name) and not mostly(_LINK.fullmatch) and not mostly(read_amount):
+    is_few_words = 2 * len(set(values)) < len(values) and mostly(lambda value: value.count(" ") < 2, _NEARLY_ALL)
+    if is_prose_name(name) and not is_few_words and not mostly(_LINK.fullmatch) and not mostly(read_amount):
         return ColumnType.TEXT
     if is_price_name(name) and mostly(read_amount, share=0.1):
         return ColumnType.NUMBER

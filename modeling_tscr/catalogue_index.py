@@ -3,25 +3,23 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from statistics import median
 
 import numpy as np
 
 from .catalogue import Catalogue, Item
 from .catalogue_columns import ColumnType, is_price_name
-from .catalogue_roles import POPULARITY, RATING, named
+from .catalogue_measures import numbers_of
+from .catalogue_roles import KINDS, POPULARITY, RATING, named
 from .catalogue_rows import FEATURE
 from .catalogue_sparse import Cells, incidence, rarity_weighted, summed
+from .catalogue_things import Things
 from .catalogue_variants import without_size
 from .parsing_terms import KIND, Terms
 
 # How much a term says of an item, by where the item has it, and if the item lacks that thing.
 _IN_TITLE, _IN_KINDS, _IN_DESCRIPTION, _IN_NAMES, _LACKED = 1.0, 0.8, 0.7, 0.4, -0.5
-_LEAST_OF_KIND = 2
-_ACCESSORY_PRICE = 0.4
 # A relation with no more values than this sorts items into kinds, and does not name people or series.
 _MOST_KINDS = 100
-_KIND_RELATION = re.compile("categor|genre|type|tag")
 _MOST_FACTS_IN_PASSAGE = 8
 _SENTENCE = re.compile(r"(?<=[.!?。])\s+")
 # What it adds to an item's score to have just the kinds, the names or the terms of a liked one.
@@ -49,30 +47,9 @@ def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
             (terms.of(" ".join([item.title, *item.aliases, *codes])), _IN_TITLE),
         )
         found.append({term: weight if has else _LACKED for some, weight in parts for term, has in some.items()})
-    for own, more in zip(found, _kinds(catalogue, terms), strict=False):
-        own |= more
+    for own, more in zip(found, Things(catalogue, terms).weights(), strict=False):
+        own |= {KIND + kind: weight for kind, weight in more.items()}
     return found
-
-
-def _kinds(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
-    """For things that are for sale, whose titles say what they are, the kinds of thing that each is or is not.
-
-    A "bed frame" costs what a bed does, and so is one. A "sofa cover" costs far less than a sofa, and so is not.
-    """
-    columns = sorted(filter(is_price_name, catalogue.columns_of(ColumnType.NUMBER)), key=len)
-    kinds = [terms.kind_of(item.title) for item in catalogue] if columns else []
-    prices: dict[tuple[str, ...], list[float]] = defaultdict(list)
-    for (kind, others), price in zip(kinds, _numbers(catalogue, columns[0]) if columns else (), strict=True):
-        for key in [(kind,), *((kind, other) for other in others)] if kind and price > 0 else ():
-            prices[key].append(price)
-    usual = {key: median(some) for key, some in prices.items() if len(key) > 1 or len(some) >= _LEAST_OF_KIND}
-
-    def weights(kind: str, others: list[str]) -> dict[str, float]:
-        cheaper = {x: usual.get((kind, x), 0) < _ACCESSORY_PRICE * usual[x,] for x in others if (x,) in usual}
-        found = {KIND + other: -1.0 if is_accessory else 0.5 for other, is_accessory in cheaper.items()}
-        return found | ({KIND + kind: 1.0} if (kind,) in usual else {})
-
-    return [weights(*each) for each in kinds]
 
 
 def postings(catalogue: Catalogue, of_items: list[dict[str, float]], index: Mapping[str, int]) -> tuple[Cells, Cells]:
@@ -121,18 +98,15 @@ def _telling_title(item: Item) -> str:
 def standings(catalogue: Catalogue) -> np.ndarray:
     """`(items, 3)` ranks from 0 to 1, by rating, popularity and year. An item with no value has the middle one."""
     numbers = dict.fromkeys(catalogue.columns_of(ColumnType.NUMBER))
-    counts = [_numbers(catalogue, column) for column in named(POPULARITY, numbers)]
-    ratings = [_numbers(catalogue, column) for column in named(RATING, numbers) if not POPULARITY.fullmatch(column)]
+    counts = [numbers_of(catalogue, column)[0] for column in named(POPULARITY, numbers)]
+    ratings = [
+        numbers_of(catalogue, column)[0] for column in named(RATING, numbers) if not POPULARITY.fullmatch(column)
+    ]
     if counts:
         trust = 1 - _AVERAGE_VOTES / (_AVERAGE_VOTES + np.nan_to_num(counts[0]).clip(0))
         ratings = [trust * (rating - np.nanmean(rating)) for rating in ratings if not np.isnan(rating).all()]
     groups = (ratings, counts, [np.array(catalogue.years, float)])
     return np.stack([np.mean([*map(_ranks, x)], axis=0) if x else np.full(len(catalogue), 0.5) for x in groups], axis=1)
-
-
-def _numbers(catalogue: Catalogue, column: str) -> np.ndarray:
-    cells = (item.fields.get(column) for item in catalogue)
-    return np.array([cell if isinstance(cell, int | float) else np.nan for cell in cells], float)
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
@@ -155,7 +129,7 @@ def _is_kind(catalogue: Catalogue, facts: np.ndarray) -> np.ndarray:
     relations = catalogue.graph.relations
     values = np.bincount(np.unique(facts[:, 1:], axis=0)[:, 0], minlength=len(relations))
     is_few = values <= np.minimum(_MOST_KINDS, np.maximum(10, np.bincount(facts[:, 1], minlength=len(relations)) / 2))
-    return (is_few | np.array([bool(_KIND_RELATION.search(name)) for name in relations], bool))[facts[:, 1]]
+    return (is_few | np.array([bool(KINDS.search(name)) for name in relations], bool))[facts[:, 1]]
 
 
 def _fact_names(catalogue: Catalogue, facts: np.ndarray) -> dict[int, list[str]]:

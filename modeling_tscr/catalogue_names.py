@@ -196,3 +196,7 @@ class NameResolver(dict[str, Name]):
             if known and distinct and surname not in self:
                 name = self._enter(surname, "")
                 name.entities, name.surname = self[phrase].entities, True
+            # "De Niro" and "del Toro" are surnames too.
+            _, *rest = phrase.split()
+            if known and len(rest) == 2 and len(rest[0]) in (2, 3) and (both := " ".join(rest)) not in self:
+                self._enter(both, "").entities = self[phrase].entities

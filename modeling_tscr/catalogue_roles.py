@@ -18,6 +18,9 @@ RATING = re.compile(
     r"(?!.*(?:age|content|energy|power|ip|load)_rating).*(?:rating|vote_?average).*|stars|(?:user_?)?score"
 )
 MAKER = re.compile("author|brand|maker|manufacturer|vendor|artist|director|creator")
+MAKER_OF_WORKS = re.compile("authors?|artists?|directors?")
+FORMER_PRICE = re.compile(r".*(?:old|was|former|original|regular|list|compare).*price.*|msrp|rrp")
+KINDS = re.compile("categor|genre|type|tag")
 
 _SOLD_OUT = re.compile(
     r"no|n|false|0|.*(?:out.?of.?stock|sold.?out|unavailable|not.(?:available|in.stock)|discontinued)|draft|archived"

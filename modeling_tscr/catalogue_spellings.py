@@ -11,7 +11,9 @@ from .parsing_words import phrase_of, split_qualifier
 MOST_WORDS = 100
 
 _JOINER = re.compile(r"(?<=\w)['’.-](?=\w)")
-_SUBTITLE = r"[:：]| [-–—]{1,2} "
+_SUBTITLE = r"(?<!\d)[:：]|[:：](?!\d)| [-–—]{1,2} "
+_BESIDE_DIGIT = re.compile(r"(?<=[a-z])(?=\d)|(?<=\d)(?=[a-z]{2})(?!(?:st|nd|rd|th)\b)")
+_SPACES_AT_DIGIT = (re.compile(r"(?<=[a-z]) (?=\d)"), re.compile(r"(?<=\d) (?=[a-z]{1,3}\b)"))
 
 
 class Form(IntEnum):
@@ -87,9 +89,12 @@ class Speller:
 
 
 def written_and_joined(name: str) -> list[str]:
-    """The phrases for a name as written and as run together.
+    """The phrases for a name as written, as run together, and with other spaces beside its numbers.
 
-    >>> written_and_joined("Spider-Man")
-    ['spider man', 'spiderman']
+    >>> written_and_joined("Spider-Man"), written_and_joined("Card 128GB")
+    (['spider man', 'spiderman'], ['card 128gb', 'card 128 gb', 'card128gb'])
     """
-    return [phrase for text in dict.fromkeys([name, _JOINER.sub("", name)]) if (phrase := phrase_of(text))]
+    phrases = [phrase for text in dict.fromkeys([name, _JOINER.sub("", name)]) if (phrase := phrase_of(text))]
+    for phrase in phrases[:1] if any(map(str.isdigit, name)) else ():
+        phrases += [_BESIDE_DIGIT.sub(" ", phrase), *(space.sub("", phrase) for space in _SPACES_AT_DIGIT)]
+    return list(dict.fromkeys(phrases))

@@ -115,6 +115,11 @@ class Matcher(nn.Module):
         """The upper half by the catalogue's own columns of popularity."""
         return where_true(self.standings[:, 1] > 0.5).tolist()
 
+    def holders(self, term: int) -> np.ndarray:
+        """The items that have a term, by its id."""
+        cells = slice(*self.starts[term : term + 2].tolist())
+        return self.columns[cells][self.values[cells] > 0].cpu().numpy()
+
     def scale_networks_share(self, factor: float) -> None:
         self.weights["networks"].data *= factor
 

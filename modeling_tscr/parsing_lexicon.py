@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Lexicon:
-    """All words are folded, except in `synonyms` and `cues`.
+    """All words are folded, except in `synonyms`, `cues` and `limits`.
 
     Attributes:
         articles: Words that people drop from the start of a title.
@@ -21,6 +21,7 @@ class Lexicon:
         odds: What to add to the log-odds that a phrase is a title, by the features of `title_odds`.
         cues: Phrases by kind, for `Polarity` and `Namesakes`.
         requests: How people ask for things, for `Terms` and `RequestReader`.
+        limits: How people set limits, for `Facets` and `StatementReader`. Without it, only refusals are limits.
         popularity: In how many dialogues each item id is mentioned, rounded down by the privacy rule.
     """
 
@@ -35,4 +36,5 @@ class Lexicon:
     odds: Mapping[str, float] = field(default_factory=dict)
     cues: Mapping[str, Sequence[str]] = field(default_factory=dict)
     requests: Mapping[str, Any] = field(default_factory=dict)
+    limits: Mapping[str, Any] = field(default_factory=dict)
     popularity: Mapping[str, int] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Finds the items and entities that one message mentions."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .catalogue import Catalogue
@@ -9,14 +9,15 @@ from .catalogue_names import NameResolver, Rarity
 from .parsing_lexicon import Lexicon
 from .parsing_scanner import MISSPELT, Occurrence, Scanner
 from .parsing_title_odds import SURE, Case, case_of, describe, shape_odds
-from .parsing_words import MARKS, WORD, Passage
+from .parsing_words import MARKS, NO_NAME, WORD, Passage, Span, name_key, split_qualifier, year_of
 
 _YEAR = re.compile(r"(?:\.?[》\"”*])?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\]]|(?:(?:from|in) )?(\d{4})(?![\dA-Za-z]))")
-_OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*", "&quot;")
-_CLOSING_QUOTE = re.compile(r"""[.,!?！？]?(?: ?[(（]\d{1,4}[)）])?(?:["”’'»》〉」』*]|&quot;)(?![A-Za-z])""")
+_OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*")
+_CLOSING_QUOTE = re.compile(r"""[.,!?！？]?(?: ?[(（]\d{1,4}[)）])?["”’'»》〉」』*](?![A-Za-z])""")
 BOOK_QUOTES = re.compile("《([^《》]{1,100})》")
-_CONTRACTION = re.compile(r"['’]([A-Za-z]+)")
-_ADDRESS = re.compile(r"(?<=[A-Za-z0-9])@[\w-]{1,63}\.[a-z]{2}")
+_CONTRACTION = re.compile(r"['’](?: {4,6})?([A-Za-z]+)")
+# The most items with one phrase that are told apart by their exact titles.
+_MOST_SPELLINGS = 50
 
 
 class Link(NamedTuple):
@@ -52,10 +53,11 @@ class Linker:
         self.odds = lexicon.odds
         self._id_lengths = sorted(set(map(len, catalogue.node_of)) - {0}, reverse=True)
 
-    def link(self, passage: Passage, listed: Sequence[int] | None = None) -> list[Link]:
+    def link(self, passage: Passage, listed: Sequence[int] | None = None, amounts: Iterable[Span] = ()) -> list[Link]:
         """The links of one message, in the order spoken.
 
-        With `listed`, its items are exactly those nodes; the ones that the text does not name come last.
+        With `listed`, its items are exactly those nodes; the ones that the text does not name come last. No title
+        is looked for inside one of `amounts`, such as "under 300".
         """
         allowed = None if listed is None else dict.fromkeys(listed)
         claims = [
@@ -70,7 +72,20 @@ class Linker:
             for first, stop in [(passage.token_after(quoted.start()), passage.token_after(quoted.end()))]
             for token in range(first, stop)
         }
+        closed = [(match.span(), True) for match in NO_NAME.finditer(passage.text)] + [(x, False) for x in amounts]
+        inside = {
+            token: (tokens, bars_all)
+            for span, bars_all in closed
+            for tokens in [passage.span(*span)]
+            for token in tokens
+        }
         for occurrence in self.scanner.scan(passage):
+            tokens, bars_all = inside.get(occurrence.first, (range(0), False))
+            # A title may start with a price or a time, as "3:10 to Yuma" does, or be one if it is in quotes.
+            if tokens and (occurrence.first > tokens.start or occurrence.stop <= tokens.stop):
+                is_set_off = is_quoted(passage.text, passage.start(occurrence.first), passage.end(occurrence.stop - 1))
+                if not is_set_off and (bars_all or not occurrence.name.entities):
+                    continue
             if claim := self._claim(passage, occurrence, allowed, item_ends, enclosed.get(occurrence.first)):
                 claims.append(claim)
 
@@ -92,14 +107,14 @@ class Linker:
     def markers(self, text: str) -> Iterator[tuple[int, int, int]]:
         """The item and span of each `@id`: the longest id after an `@` that ends where a word does."""
         start = text.find("@")
+        closed = {text.find("@", *x.span()): x.end() for x in NO_NAME.finditer(text)} if start >= 0 else {}
         while start >= 0:
-            if not _ADDRESS.match(text, start):
-                for length in self._id_lengths:
-                    end = start + 1 + length
-                    node = self.catalogue.node_of.get(text[start + 1 : end]) if end <= len(text) else None
-                    if node is not None and not _inside_word(text, end):
-                        yield node, start, end
-                        break
+            for length in self._id_lengths:
+                end = start + 1 + length
+                node = self.catalogue.node_of.get(text[start + 1 : end]) if end <= len(text) else None
+                if node is not None and end >= closed.get(start, 0) and not _inside_word(text, end):
+                    yield node, start, end
+                    break
             start = text.find("@", start + 1)
 
     def title_odds(self, passage: Passage, occurrence: Occurrence, item_ends: Collection[int]) -> float:
@@ -131,30 +146,60 @@ class Linker:
 
         items = name.items if allowed is None else tuple(node for node in name.items if node in allowed)
         if items:
+            equals = name.equals if allowed is None else len(items)
+            if exact := self._spelt_exactly(text, start, end, items[:equals]):
+                items, end = exact
+                stop, equals = max(stop, passage.token_after(end)), len(items)
+                rank = (1, first - stop, slip)
             year = _YEAR.match(text, end)
+            # "A comedy from 2012" is a genre and a year, even if there is such a film.
+            year = None if year and year[2] and name.entities and not passage.has_capital(first) else year
             dated = [node for node in items if self.names.years[node] == int(year[1] or year[2])] if year else []
             odds = SURE if quoted or dated else self.title_odds(passage, occurrence, item_ends)
             if odds >= 0 or (allowed is not None and not name.entities):
                 if year and year[1] and not dated:
                     # Sources differ by a year or so.
-                    dated = sorted(items[: name.equals], key=lambda x: abs((self.names.years[x] or 0) - int(year[1])))
+                    dated = sorted(items[:equals], key=lambda x: abs((self.names.years[x] or 0) - int(year[1])))
                 stop = max(stop, passage.token_after(year.end())) if year and dated else stop
                 end = year.end() if year and dated and not quoted else end
                 rivals = items if len(items) > 1 and not dated else ()
-                link = Link((dated or items)[0], start, end, rivals, name.equals if allowed is None else len(rivals))
+                link = Link((dated or items)[0], start, end, rivals, equals)
                 item_ends.add(stop)
                 return _Claim(rank if odds >= 0 else (2, -odds), first, stop, [link])
         if name.entities and self._is_entity(passage, occurrence, quoted):
             return _Claim(rank, first, stop, [Link(node, start, end) for node in name.entities])
         return None
 
+    def _spelt_exactly(
+        self, text: str, start: int, end: int, items: Sequence[int]
+    ) -> tuple[tuple[int, ...], int] | None:
+        """The items whose titles the text spells furthest beyond their words, as with "C#", and where that ends."""
+        if not 1 < len(items) <= _MOST_SPELLINGS:
+            return None
+        lengths = {}
+        for node in items:
+            whole = self.catalogue.names[node]
+            bare = split_qualifier(whole)[0]
+            for title in (bare,) if year_of(whole) else (bare, whole):
+                title = title.rstrip(".!?")
+                if name_key(text[start : start + len(title)]) == name_key(title) and not _inside_word(
+                    text, start + len(title)
+                ):
+                    lengths[node] = len(title)
+        longest = max(lengths.values(), default=0)
+        best = tuple(node for node, length in lengths.items() if length == longest)
+        # Plain words do not tell "Spider Man" from "Spider-Man", but they do tell "Nova S24" from "Nova S24+".
+        is_telling = start + longest > end or any(self.catalogue.names[node].endswith(("+", "#")) for node in items)
+        return (best, max(end, start + longest)) if best and is_telling else None
+
     def _is_entity(self, passage: Passage, occurrence: Occurrence, quoted: bool) -> bool:
         name, first, stop, slip = occurrence
         if name.surname:
             # After another first name, it is somebody else.
             before = passage.tokens[first - 1] if first else "."
-            plain = before in MARKS or self.names.rarity(before) != Rarity.RARE
-            return plain and not slip and not passage.has_capital(first - 1) and not passage.has_capital(stop)
+            is_lower = first and passage.typed[first - 1].islower() and passage.has_capital(first)
+            plain = before in MARKS or self.names.rarity(before) != Rarity.RARE or is_lower
+            return bool(plain) and not slip and not passage.has_capital(first - 1) and not passage.has_capital(stop)
         if slip and (slip > MISSPELT or (name.proper and stop == first + 1)):
             return stop > first + 1 and all(passage.typed[token][0].isupper() for token in range(first, stop))
         return not name.proper or quoted or case_of(passage, first, stop) != Case.PLAIN

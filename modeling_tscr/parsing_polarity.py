@@ -1,10 +1,10 @@
 """Reads a speaker's opinion of each mention from the cue words around it. The cues of each language are data."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from .catalogue import Catalogue
 from .parsing_linker import Link
@@ -12,6 +12,7 @@ from .parsing_words import MARKS, Passage, phrase_of
 
 Kinds = frozenset[str]
 _APART = re.compile(r"\s-|-\s|[/–—:(、]")
+_STOP = frozenset({"stop"})
 _REACH = 20
 _MOST_UNKNOWN = 2
 _SKIPPED = {"filler", "degree", "definite", "universal", "wish"}
@@ -21,12 +22,13 @@ _MEANINGFUL = {"like", "hate", "good", "bad", "negation", "exclusion", "exceptio
 class Verdict(Enum):
     LIKED = "liked"
     NAMED = "named"  # with no opinion, which counts as asking for it
+    ALLOWED = "allowed"  # "horror is fine"
     DESCRIBED = "described"  # "is it a horror?", "I have not seen it"
     DISLIKED = "disliked"
     REVERSED = "reversed"  # "I changed my mind about horror"
 
 
-_OPINIONS = (Verdict.LIKED, Verdict.DISLIKED)
+_OPINIONS = (Verdict.LIKED, Verdict.ALLOWED, Verdict.DISLIKED)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -54,10 +56,16 @@ class _Subject:
 
 
 class Polarity:
-    """Judges the mentions of a message. `datasets_scripts/lexicon/cues.toml` says what each kind of cue does."""
+    """Judges the mentions of a message. `datasets_scripts/lexicon/words/en.toml` says what each kind of cue does.
 
-    def __init__(self, cues: Mapping[str, Sequence[str]], catalogue: Catalogue) -> None:
-        self._is_item = catalogue.is_item
+    Args:
+        stands_alone: Whether no other name can narrow an entity down. "No parking in the north" leaves the north alone.
+    """
+
+    def __init__(
+        self, cues: Mapping[str, Sequence[str]], catalogue: Catalogue, stands_alone: Callable[[int], bool] | None = None
+    ) -> None:
+        self._is_item, self._stands_alone = catalogue.is_item, stands_alone
         self._kinds: dict[tuple[str, ...], Kinds] = {(mark,): frozenset({"mark", mark}) for mark in MARKS}
         for kind, phrases in cues.items():
             for phrase in phrases:
@@ -76,7 +84,7 @@ class Polarity:
             is_item = self._is_item(subject.links[-1].node)
             said = [*said, *subject.gap][-_REACH:]
             following = subjects[index + 1] if index + 1 < len(subjects) else None
-            if not (index and _continues_list(subject.gap, after)):
+            if not (index and _continues_list(subject.gap, after, subjects[index - 1].gap)):
                 carried, subject.narrowed = _opinion_before(subject, _sentence(said), after, is_item)
                 unjudged = []
             subject.verdict = carried
@@ -112,6 +120,8 @@ class Polarity:
             is_item = self._is_item(link.node)
             if subjects and first == done and _APART.search(passage.text, passage.end(done - 1), link.start or 0):
                 gap = self._cues([","])
+            elif subjects and link.start != subjects[-1].links[-1].start and self._is_whole(subjects[-1], gap):
+                gap = [_STOP]
             if subjects and not (is_item and subjects[-1].has_item) and (not gap or _qualifies(gap)):
                 subjects[-1].links.append(link)
                 subjects[-1].has_item |= is_item
@@ -120,6 +130,12 @@ class Polarity:
                 subjects.append(_Subject([link], gap, kinds, is_item))
             done = stop
         return subjects, self._cues(passage.tokens[done : done + 2 * _REACH])
+
+    def _is_whole(self, subject: _Subject, gap: list[Kinds]) -> bool:
+        """Whether the name after a subject is no part of it, although nothing but small words lies between them."""
+        if not gap:
+            return _has(subject.gap[-1:], "prefix")
+        return bool(self._stands_alone and _qualifies(gap) and self._stands_alone(subject.links[-1].node))
 
     def _cues(self, tokens: list[str]) -> list[Kinds]:
         """The kinds of each phrase in turn, taking the longest; an empty set for any other word."""
@@ -159,11 +175,15 @@ def _qualifies(gap: list[Kinds]) -> bool:
     return _has(gap, "qualifier") and all(kinds & {"qualifier", "filler"} for kinds in gap)
 
 
-def _continues_list(gap: list[Kinds], after: list[Kinds]) -> bool:
+def _continues_list(gap: list[Kinds], after: list[Kinds], earlier: list[Kinds]) -> bool:
+    # In "party games or wargames", a noun follows the first name.
+    gap = gap[1:] if gap and not gap[0] and _has(gap[1:2], "joiner") else gap
     if not all(kinds & {"joiner", "example", ",", *_SKIPPED} for kinds in gap) or _has(gap, "request"):
         return False
-    # "No horror, comedy please" is no list.
-    return _has(gap, "joiner", "example") or not _has(_until(after, "mark"), "request")
+    # "No horror, comedy please", "no horror, something for kids" and "no gold, a bracelet" are no lists.
+    start = _since(gap, ",") if _has(gap, ",") else []
+    is_new = _has(start, "universal", "wish") or (_has(start, "opener") and not _has(earlier[-3:], "opener"))
+    return _has(gap, "joiner", "example") or not (is_new or _has(_until(after, "mark"), "request"))
 
 
 def _opinion_before(
@@ -173,7 +193,7 @@ def _opinion_before(
     clause = _since(subject.gap[-_REACH:], "mark")
     cues = _telling(clause)
     narrowed = bool(clause) and (not clause[-1] or "degree" in clause[-1])
-    if not is_item and len(clause) > 1 and "excess" in clause[-1] and _has(cues, "copula"):
+    if not is_item and _has(clause[-1:], "excess") and (_has(cues, "copula") or not cues):
         return Verdict.DESCRIBED if _has(cues, "negation") or "good" in subject.kinds else Verdict.DISLIKED, True
     for distance, kinds in enumerate(reversed(cues)):
         earlier = cues[: len(cues) - distance - 1]
@@ -185,7 +205,7 @@ def _opinion_before(
             return Verdict.NAMED if "stop" in kinds else Verdict.DESCRIBED, False
         if kinds & {"hate", "like"}:
             if ("hate" in kinds) == _negated(earlier):
-                return Verdict.LIKED, False
+                return Verdict.ALLOWED if "allowed" in kinds else Verdict.LIKED, False
             # "I hated that comedy" is about one film.
             one_case = "definite" in clause[-1] and not _has(clause, "universal")
             aside = not is_item and (one_case or distance > _MOST_UNKNOWN)
@@ -196,11 +216,18 @@ def _opinion_before(
             report = _has([*earlier[-1:], kinds, cues[-1]], "copula") and not _has(sentence, "wish", "universal")
             report |= "negation" in kinds and _has(_since(sentence, ","), "seen")  # "I have seen X but not Y"
             report |= "exclusion" not in kinds and _has(_until(after, ".", ","), "?")  # "doesn't X star in it?"
+            report &= not _is_relative(sentence) or _has(sentence, "seen")  # "a comedy that is not animated"
             if report or (distance and "exclusion" not in kinds and "copula" not in cues[-1]):
                 return Verdict.DESCRIBED, False
             return Verdict.DISLIKED, narrowed
     stated = _has(cues, "copula") and _has(clause, "pronoun") and not _has(sentence, "wish", "universal")
-    return Verdict.DESCRIBED if stated else Verdict.NAMED, False
+    return Verdict.DESCRIBED if stated and not _is_relative(sentence) else Verdict.NAMED, False
+
+
+def _is_relative(sentence: list[Kinds]) -> bool:
+    """Whether the last pronoun points at nothing, as "that" does in "a place that is cheap"."""
+    pairs = [pair for pair in pairwise([_STOP, *_since(sentence, "mark")]) if "pronoun" in pair[1]]
+    return bool(pairs) and "definite" in pairs[-1][1] and pairs[-1][0] <= {"filler"}
 
 
 def _exception(sentence: list[Kinds], after: list[Kinds], kinds: Kinds) -> Verdict:
@@ -251,7 +278,9 @@ def _opinion_after(cues: list[Kinds], subject: _Subject, is_item: bool) -> Verdi
                 return None  # "anything but horror would be great"
             if ("bad" in kinds) == negated and _has(_telling(subject.gap)[-1:], "exception", "exclusion"):
                 return None if subject.verdict == Verdict.DISLIKED else Verdict.LIKED
-            return Verdict.DISLIKED if ("bad" in kinds) != negated else Verdict.LIKED
+            if ("bad" in kinds) != negated:
+                return Verdict.DISLIKED
+            return Verdict.ALLOWED if "allowed" in kinds else Verdict.LIKED
         negated ^= "negation" in kinds
         if not kinds & {"negation", "copula", "excess"}:
             break

@@ -1,36 +1,42 @@
 """Reads the messages of a chat in order, and builds its `ChatState`. No message changes how an earlier one is read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from .catalogue import Catalogue
+from .catalogue_facets import Facets
 from .parsing_lexicon import Lexicon
+from .parsing_limits import Said
 from .parsing_linker import Link, Linker
 from .parsing_messages import Chat, Message
 from .parsing_namesakes import Namesakes
+from .parsing_opinions import Opinions
 from .parsing_polarity import Opinion, Polarity, Verdict
+from .parsing_standing import Standing
 from .parsing_state import ChatState, ParsedMention
+from .parsing_statements import Scan, StatementReader
 from .parsing_words import Passage
 
-POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
 # The most characters and listed items that are kept from one call to the next. Each takes up to a few hundred bytes.
 _MOST_KEPT = 20_000
+_DIGIT = re.compile(r"(?<![@\d])\d")
 
 
 class _Parsed(NamedTuple):
     passage: Passage
     links: list[Link]
     opinions: list[Opinion | None]
+    said: Said
 
 
 class Reader:
-    """The linker, with the two things that depend on earlier messages: shared titles, and changes of mind."""
+    """The linker, with all that depends on earlier messages: shared titles, limits and changes of mind."""
 
     def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
-        self._catalogue, self._lexicon, self._polarity = catalogue, lexicon, Polarity(lexicon.cues, catalogue)
+        self._catalogue, self._lexicon = catalogue, lexicon
+        self._polarity = Polarity(lexicon.cues, catalogue, self._stands_alone)
         self._last: dict[Message, _Parsed] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Catalogue, Lexicon]]:
@@ -41,6 +47,18 @@ class Reader:
     def linker(self) -> Linker:
         """It is built on first use, since training from a warm cache starts without it."""
         return Linker(self._catalogue, self._lexicon)
+
+    @cached_property
+    def facets(self) -> Facets:
+        return Facets(self._catalogue, self._lexicon.limits)
+
+    @cached_property
+    def statements(self) -> StatementReader | None:
+        return StatementReader(self.facets, self._lexicon) if self._lexicon.limits else None
+
+    def _stands_alone(self, node: int) -> bool:
+        column = self.facets.column_of(node)
+        return not self._catalogue.is_item(node) and (column is None or self.facets.is_single(column))
 
     @cached_property
     def _namesakes(self) -> Namesakes:
@@ -55,86 +73,107 @@ class Reader:
         return [self._follow(chat, parsed) for chat in chats]
 
     def _parse(self, message: Message) -> _Parsed:
-        passage = Passage(message.content)
-        links = self.linker.link(passage, None if message.items is None else self._catalogue.nodes_of(message.items))
+        passage, is_user = Passage(message.content), message.role == "user"
+        listed = None if message.items is None else self._catalogue.nodes_of(message.items)
+        # All that the linker needs of the assistant's limits is where its amounts are.
+        scan = self._scan(passage) if is_user or _DIGIT.search(passage.text) else None
+        links = self.linker.link(passage, listed, scan.amounts() if scan else ())
         links = self._namesakes.within_message(passage, links)
-        judged = links and message.role == "user"
-        return _Parsed(passage, links, [*self._polarity.opinions(passage, links)] if judged else [None] * len(links))
+        if not is_user:
+            return _Parsed(passage, links, [None] * len(links), Said())
+        if not (scan and self.statements):
+            return _Parsed(passage, links, [*self._polarity.opinions(passage, links)], Said(lifting=frozenset(links)))
+        scan = self.statements.beside(scan, links)
+        opinions = self._opinions(passage, links, scan)
+        return _Parsed(passage, links, [*opinions], self.statements.said(scan, dict(zip(links, opinions, strict=True))))
+
+    def _scan(self, passage: Passage) -> Scan | None:
+        return self.statements.scan(passage.text) if self.statements else None
+
+    def _opinions(self, passage: Passage, links: list[Link], scan: Scan) -> list[Opinion]:
+        """The "no" of "no more than 50 for a hoodie" is nothing against hoodies."""
+        return self._polarity.opinions(passage.without(scan.comparisons(), "_"), links) if links else []
+
+    def _offer(self, question: _Parsed) -> Said:
+        """The limits that the assistant asks about. They are the user's only if the user agrees."""
+        passage, links, *_ = question
+        if not (self.statements and (scan := self._scan(passage))):
+            return Said()
+        scan = self.statements.beside(scan, links)
+        return self.statements.offered(scan, dict(zip(links, self._opinions(passage, links, scan), strict=True)))
 
     def _follow(self, chat: Chat, parsed: dict[Message, _Parsed]) -> ChatState:
-        state, asked = ChatState(self.linker.names), None
+        state, standing, question = ChatState(self.linker.names), Standing(self.facets), None
+        opinions = Opinions(state, standing, self.facets, self._namesakes.within_chat)
         for index, message in enumerate(chat):
-            passage, links, opinions = parsed[message]
-            pairs = list(zip(links, opinions, strict=True))
-            if asked and message.role == "user":
-                pairs = [*self._answers(asked, parsed[message]), *pairs]
+            own = parsed[message]
+            if message.role == "user":
+                heard = self._hear_user(index, own, question, opinions, standing)
+                state.asked.update(own.said.asked)
+                state.spent |= {index: tuple(own.said.spent)} if own.said.spent else {}
+            else:
+                heard = tuple(opinions.hear(zip(own.links, own.opinions, strict=True), own.said))
             if message.role != "system":
-                asked = parsed[message] if links and message.role == "assistant" and "?" in passage.tokens else None
-            heard = list(self._hear(state, pairs))
+                question = own if message.role == "assistant" else None
             for link, _, _ in heard:
                 state.mentioned.pop(link.node, None)
                 state.mentioned[link.node] = index
-            state.messages.append(tuple(heard))
+            state.messages.append(heard)
+        self._conclude(state, standing, chat)
+        if len(chat) > 1 and chat[-2].role == "assistant" and parsed[chat[-1]].said.asks_about:
+            named = (each.link.node for each in state.messages[-2])
+            state.asked_about = [x for x in named if self._catalogue.is_item(x) and x not in state.disliked]
         return state
 
-    def _hear(self, state: ChatState, pairs: Iterable[tuple[Link, Opinion | None]]) -> Iterator[ParsedMention]:
-        """Take in the links of one message. Whatever costs as much as a whole opinion is done once for its links."""
-        liked_here: set[int] = set()
-        for opinion, group in groupby(pairs, key=itemgetter(1)):
-            narrowest = self._narrowest(opinion, liked_here) if opinion else None
-            for link, _ in group:
-                if link.rivals:
-                    link = self._namesakes.within_chat(link, state.mentioned)
-                    state.namesakes.update(link.rivals)
-                polarity = self._take_stand(state, link.node, opinion, narrowest) if opinion else NEUTRAL
-                if polarity == POSITIVE:
-                    liked_here.add(link.node)
-                yield ParsedMention(link, polarity, link.node in state.disliked)
+    def _hear_user(
+        self, index: int, own: _Parsed, question: _Parsed | None, opinions: Opinions, standing: Standing
+    ) -> tuple[ParsedMention, ...]:
+        """First what the message takes back, then its opinions of names, then what it agrees to and asks for."""
+        pairs, said, offer = list(zip(own.links, own.opinions, strict=True)), own.said, Said()
+        if question:
+            answers = self._answers(question, own)
+            offer = self._offer(question) if said.needs_question else offer
+            # A bare "2" after "For how many nights?" corrects no limit.
+            is_answer = said.is_short and "?" in question.passage.tokens and not offer.columns
+            corrects = said.corrects and not is_answer
+            pairs[:0], said = (
+                answers,
+                said._replace(lifting=said.lifting.union(x for x, _ in answers), corrects=corrects),
+            )
+        standing.open(index, said, offer.columns)
+        heard = tuple(opinions.hear(pairs, said))
+        if said.assents:
+            standing.agree(offer, said, (own.passage.start(0), own.passage.end(0)))
+        standing.close(said, offer.columns)
+        return heard
+
+    @staticmethod
+    def _conclude(state: ChatState, standing: Standing, chat: Chat) -> None:
+        """Copy what stands into the state, and forget what was taken back."""
+        state.limits, state.thing = standing.limits()
+        state.withdrawn, state.topic = standing.withdrawn, standing.topic
+        state.unread = [place for place in standing.unread if place[0] not in standing.taken_back]
+        if standing.taken_back:
+            state.spent |= {index: ((0, len(chat[index].content)),) for index in standing.taken_back}
+            kept = (heard for index, heard in enumerate(state.messages) if index not in standing.taken_back)
+            state.withdrawn |= state.mentioned.keys() - {each.link.node for heard in kept for each in heard}
+        state.asked -= state.disliked
+        state.liked -= state.withdrawn
+        state.disliked -= state.withdrawn
 
     def _answers(self, question: _Parsed, reply: _Parsed) -> list[tuple[Link, Opinion]]:
         """A "no" or "sure" after "Do you like horror?" is itself a mention of horror."""
-        if len({link.start for link in question.links}) > 1 or self._catalogue.is_item(question.links[0].node):
+        if len({link.start for link in question.links}) != 1 or self._catalogue.is_item(question.links[0].node):
             return []
         answer = self._polarity.short_answer(reply.passage)
         if answer is None or any((link.start or 0) < answer[1] for link in reply.links):
             return []
         offer = self._polarity.opinions(question.passage, question.links)[0]
         rest = question.passage.tokens[question.passage.token_after(question.links[0].end or 0) :]
-        if offer.verdict != Verdict.LIKED or next((x for x in rest if x in (".", "?")), "") != "?":
+        if (
+            offer.verdict not in (Verdict.LIKED, Verdict.ALLOWED)
+            or next((x for x in rest if x in (".", "?")), "") != "?"
+        ):
             return []
         opinion = Opinion(offer.nodes, answer[0])
         return [(Link(link.node, reply.passage.start(0), answer[1]), opinion) for link in question.links]
-
-    def _narrowest(self, opinion: Opinion, liked_here: set[int]) -> int | None:
-        """Of the entities that an opinion may rule out, the one with the fewest items."""
-        if opinion.verdict not in (Verdict.DISLIKED, Verdict.REVERSED):
-            return None
-        # "I hated Adam Sandler in Click" and "I love horror, but nothing too scary" rule nothing out.
-        if self._catalogue.is_item(min(opinion.nodes)) or (opinion.narrowed and opinion.nodes <= liked_here):
-            return None
-        return min(opinion.nodes, key=lambda node: (len(self._catalogue.graph.neighbours(node)), node))
-
-    def _take_stand(self, state: ChatState, node: int, opinion: Opinion, narrowest: int | None) -> str:
-        """Bring the user's standing up to date with one mention, and give its polarity."""
-        nodes, verdict = opinion.nodes, opinion.verdict
-        if verdict == Verdict.REVERSED:
-            verdict = Verdict.LIKED if node in state.disliked else Verdict.DISLIKED
-        if verdict == Verdict.DESCRIBED:
-            return NEUTRAL
-        if verdict != Verdict.DISLIKED:
-            state.liked.add(node)
-            state.disliked.discard(node)
-            state.ruled_out -= {nodes, frozenset({node})}
-            return POSITIVE
-        if not self._catalogue.is_item(node):
-            if narrowest is None:
-                return NEUTRAL
-            # An equal set from an earlier opinion gives way to this one, or each link would compare the two in full.
-            state.ruled_out.discard(nodes)
-            state.ruled_out.add(nodes)
-            # "No rom-coms" is nothing against comedy, so only the narrowest part counts as disliked.
-            if len(nodes) > 1 and (node != narrowest or node in state.liked):
-                return NEUTRAL
-        state.liked.discard(node)
-        state.disliked.add(node)
-        return NEGATIVE

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +16,7 @@ from .parsing_messages import Chat
 from .parsing_paraphrases import Paraphrase, Paraphrases
 from .parsing_polarity import Polarity, Verdict
 from .parsing_terms import KIND, Terms
-from .parsing_words import MARKS, UNSPACED, WORD, Passage, fold, phrase_of
+from .parsing_words import MARKS, NO_NAME, UNSPACED, WORD, Passage, Span, fold, phrase_of
 
 if TYPE_CHECKING:
     from .parsing_state import ChatState, ParsedMention
@@ -43,11 +43,10 @@ class Word(NamedTuple):
 
 @dataclass
 class Wish:
-    """What some messages ask for. `kind` is the term for the thing itself, as "cover" is in "a cover for my sofa"."""
+    """What some messages ask for."""
 
     words: list[Word] = field(default_factory=list)
     entities: list[int] = field(default_factory=list)
-    kind: str = ""
 
 
 @dataclass
@@ -56,6 +55,7 @@ class Request:
 
     Attributes:
         newest, earlier: The last of the user's messages that describes anything, and those before it.
+        kinds: The terms for the thing itself, as "cover" is in "a cover for my sofa".
         refused: The words that the user does not want.
         asked: The items that the user asks for by name, and so has not had yet.
         said: Each of the user's describing words, with a weight that is less the older it is.
@@ -65,6 +65,7 @@ class Request:
 
     newest: Wish = field(default_factory=Wish)
     earlier: Wish = field(default_factory=Wish)
+    kinds: list[str] = field(default_factory=list)
     refused: list[Word] = field(default_factory=list)
     asked: list[int] = field(default_factory=list)
     liked: list[int] = field(default_factory=list)
@@ -102,13 +103,15 @@ class RequestReader:
 
     def read(self, chats: Sequence[Chat], states: Sequence[ChatState]) -> list[Request]:
         """A message that several chats share is read once."""
-        read = cache(lambda text, heard, is_reply: self._read(text, heard, is_reply, states[0].names))
+        read = cache(partial(self._read, states[0].names)) if states else self._read
         return [self._follow(chat, state, read) for chat, state in zip(chats, states, strict=True)]
 
     def _follow(self, chat: Chat, state: ChatState, read: Callable[..., _Said]) -> Request:
         """Goes back from the newest message, since what a later message says of a word holds."""
-        request, weight = Request(), 1.0
-        spoken = [index for index, message in enumerate(chat) if message.role != "system"][-_MOST_MESSAGES:]
+        request, weight = Request(kinds=[KIND + x.head for x in state.thing.value] if state.thing else []), 1.0
+        spoken = [index for index, message in enumerate(chat) if message.role != "system" and index >= state.topic][
+            -_MOST_MESSAGES:
+        ]
         for place, index in reversed([*enumerate(spoken)]):
             if chat[index].role == "assistant":
                 request.answered += weight
@@ -116,7 +119,16 @@ class RequestReader:
                 before = chat[spoken[max(0, place - 1)]]
                 is_reply = before.role == "assistant" and "?" in before.content
                 text = chat[index].content
-                self._add(request, read(text, state.messages[index], is_reply), text, index, weight, state)
+                heard = state.messages[index]
+                lifted = (x.link[1:3] for x in heard if x.link.node in state.withdrawn and x.link.start is not None)
+                said = read(
+                    text,
+                    heard,
+                    is_reply,
+                    (*state.spent.get(index, ()), *lifted),
+                    frozenset(x.link.node for x in heard) & state.asked,
+                )
+                self._add(request, said, text, index, weight, state)
             weight *= _FADE
         by_user = (heard for message, heard in zip(chat, state.messages, strict=True) if message.role == "user")
         own = {each.link.node for heard in by_user for each in heard}.difference(request.asked)
@@ -138,26 +150,41 @@ class RequestReader:
         into = request.earlier if request.newest.words else request.newest
         if into is request.newest:
             gives_example = any(self._catalogue.is_item(x.node) and x.node not in state.disliked for x in names)
-            request.is_by_example |= gives_example and not wish.kind
+            request.is_by_example |= gives_example and not (state.thing and state.thing.message == index)
         taken_back = {word.terms[0] for word in request.refused}
         into.words += [word for word in wish.words if word.terms[0] not in taken_back]
         meant = (word.entity for word in wish.words if word.entity)
-        into.entities += [node for node in (*wish.entities, *meant) if node not in state.disliked]
-        into.kind = into.kind or (wish.kind if wish.kind.removeprefix(KIND) not in taken_back else "")
+        into.entities += [
+            node for node in (*wish.entities, *meant) if node not in state.disliked and node not in state.withdrawn
+        ]
         wanted = {word.terms[0] for word in (*request.newest.words, *request.earlier.words)}
         request.refused += [word for word in refused if word.terms[0] not in wanted]
 
-    def _read(self, text: str, heard: Sequence[ParsedMention], is_reply: bool, names: NameResolver) -> _Said:
+    def _read(
+        self,
+        names: NameResolver,
+        text: str,
+        heard: Sequence[ParsedMention],
+        is_reply: bool,
+        spent: Sequence[Span],
+        wanted: Collection[int],
+    ) -> _Said:
         skipped = max(0, len(text) - _MOST_CHARACTERS)
         passage, titles, asked, entities = Passage(text[skipped:]), set[int](), [], []
+        passage = passage.without((start - skipped, end - skipped) for start, end in spent)
+        passage = passage.without(match.span() for match in NO_NAME.finditer(passage.text) if match[0][-1] != "%")
         for (node, start, end, _, _), polarity, _ in heard:
             if start is None or end is None or start < skipped:
                 continue
-            span = range(passage.token_after(start - skipped), passage.token_after(end - skipped))
+            span = passage.span(start - skipped, end - skipped)
             if not self._catalogue.is_item(node):
                 is_telling = any(passage.tokens[place] not in self._function for place in span)
                 entities += [node] if polarity == "positive" and is_telling else []
-            elif polarity != "neutral" and text[start] != "@" and is_asked_for(passage, span, is_reply, self.terms):
+            elif (
+                polarity != "neutral"
+                and text[start] != "@"
+                and (node in wanted or is_asked_for(passage, span, is_reply, self.terms))
+            ):
                 asked += [node] * (polarity == "positive")  # a title that is refused so still describes
             else:
                 titles.update(span)
@@ -172,13 +199,7 @@ class RequestReader:
             (refused if is_refused else wish.words).extend(words)
             # "Nut-free" is wanted as a phrase, and refuses the term for nuts.
             refused += [Word("", word.folded, (word.terms[0][1:],)) for word in words if word.terms[0][0] == _LACKING]
-            # The thing itself ends a phrase that opens the request or follows "a", and "covered" is no cover.
-            is_thing = len(wish.words) == len(words) or passage.tokens[run[0] - 1] in self._facts["determiners"]
-            if words and is_thing and not (is_refused or wish.kind or self._is_owned(passage.tokens, run[0])):
-                kinds = (KIND + word.terms[0] for word in words[::-1] if not word.folded.endswith(("ed", "ing"), 2))
-                wish.kind = next((kind for kind in kinds if kind in self._known), "")
-        if things and not wish.words:
-            wish.words, wish.kind = things, KIND + things[0].terms[0]
+        wish.words = wish.words or things
         return _Said(wish, refused, asked)
 
     def _runs(
@@ -241,9 +262,6 @@ class RequestReader:
     def _tells(self, word: Word) -> bool:
         """A number that no item has, such as that of an order, describes nothing."""
         return not word.folded.isdigit() or any(term in self._known for term in word.terms)
-
-    def _is_owned(self, tokens: list[str], place: int) -> bool:
-        return place > 0 and tokens[place - 1] in self._facts["owners"]
 
 
 def as_text(words: Sequence[Word]) -> str:

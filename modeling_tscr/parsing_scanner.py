@@ -1,5 +1,6 @@
 """Finds every known phrase in a passage, before it is decided which of them are used as names."""
 
+import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ _LEAST_LETTERS = {MISSPELT: 7, MISTAKEN: 9}
 _LEAST_LETTERS_IN_GENRE = 6
 _LEAST_WORDS_ACROSS_COMMA = 3
 _END = ""
+# Korean joins a particle of one or two syllables to a name. A folded syllable starts with one of these letters.
+_SYLLABLE = re.compile("(?=[\u1100-\u1112])")
 
 Branch = dict[str, Any]
 
@@ -90,7 +93,12 @@ class Scanner:
     ) -> None:
         """Go on as if the token at `place` were a slip."""
         token = tokens[place]
-        if near := self._typos.near(token):
+        if _SYLLABLE.match(token):
+            syllables = _SYLLABLE.split(token)[1:]
+            for word in ("".join(syllables[:-size]) for size in (1, 2) if len(syllables) - size > (place == first)):
+                if _END in branch.get(word, ()):
+                    self._record(branch[word][_END], tokens, first, place + 1, 0.0, crossed, found)
+        elif near := self._typos.near(token):
             slip = MISTAKEN if token in self._names.rarities or token in self._root else MISSPELT
             for word in sorted(near.keys() & branch.keys()):
                 rest = near[word]
@@ -99,9 +107,9 @@ class Scanner:
                 elif rest[0] in branch[word]:
                     self._walk(branch[word][rest[0]], tokens, first, place + 1, MISSPELT, found, crossed)
         if place + 1 < len(tokens) and (joined := token + tokens[place + 1]) in branch and joined.isalpha():
-            self._walk(
-                branch[joined], tokens, first, place + 2, MISSPELT if place > first else MISTAKEN, found, crossed
-            )
+            # "Guest house" is as sure a way to type a kind of thing as "guesthouse" is.
+            is_sure = place > first or ((name := branch[joined].get(_END)) and name.entities and not name.proper)
+            self._walk(branch[joined], tokens, first, place + 2, MISSPELT if is_sure else MISTAKEN, found, crossed)
 
     def _record(
         self, name: Name, tokens: list[str], first: int, stop: int, slip: float, crossed: str, found: list[Occurrence]

@@ -1,14 +1,17 @@
 """What a chat means: what it mentions, what the user likes and dislikes, and which items it leaves on offer."""
 
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from .catalogue_names import NameResolver
+from .parsing_limits import Limit
 from .parsing_linker import Link
 from .parsing_request import Request
+from .parsing_words import Span
+
+POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,14 @@ class ChatState:
         messages: What each message mentions.
         mentioned: The nodes, each with the number of the last message that has it, oldest first.
         namesakes: Items that a shared title may have meant just as well.
-        ruled_out: The user wants no item that has all the nodes of any one of these sets.
+        asked: The items whose titles only name the kind of thing that the user wants.
+        asked_about: The items that the assistant has just named, if the chat ends with a question about them.
+        limits: Those that stand at the end of the chat, in the order spoken.
+        thing: The kind of thing that is wanted. It is among the `limits` only beside another that chooses or orders.
+        unread: The message and span of each limit that could not be read.
+        withdrawn: The entities of rules that were lifted or taken back. The model is not told of them.
+        spent: For a message, the stretches that set or lift a limit, and so describe no item.
+        topic: The message at which the user last started afresh.
         request: What it asks for in words. Only the tokenizer of a model with a matcher reads that.
     """
 
@@ -57,13 +67,20 @@ class ChatState:
     namesakes: set[int] = field(default_factory=set)
     liked: set[int] = field(default_factory=set)
     disliked: set[int] = field(default_factory=set)
-    ruled_out: set[frozenset[int]] = field(default_factory=set)
+    asked: set[int] = field(default_factory=set)
+    asked_about: list[int] = field(default_factory=list)
+    limits: list[Limit] = field(default_factory=list)
+    thing: Limit | None = None
+    unread: list[tuple[int, Span]] = field(default_factory=list)
+    withdrawn: set[int] = field(default_factory=set)
+    spent: dict[int, tuple[Span, ...]] = field(default_factory=dict)
+    topic: int = 0
     request: Request = field(default_factory=Request)
 
     @property
     def nodes(self) -> list[int]:
         """The node of each mention, in the order spoken."""
-        return [each.link.node for message in self.messages for each in message]
+        return [each.link.node for message in self.messages for each in message if each.link.node not in self.withdrawn]
 
     @property
     def mentions(self) -> list[Mention]:
@@ -82,14 +99,9 @@ class ChatState:
 
     @property
     def excluded(self) -> np.ndarray:
-        """The items that the chat rules out, or mentions without asking for them, each with its variants."""
+        """The items that the chat mentions without asking for them, each with its variants."""
         catalogue = self.names.catalogue
         named = [node for node in (*self.mentioned, *self.namesakes) if catalogue.is_item(node)]
-        kept = self.names.variants(self.request.asked) + [x for x in self.namesakes if self.request.asked]
-        mentioned = np.array([*set(self.names.variants(named)).difference(kept)], np.int64)
-        nodes = np.concatenate([mentioned, *(reduce(np.intersect1d, map(self._linked, x)) for x in self.ruled_out)])
-        return nodes[catalogue.is_item(nodes)]
-
-    def _linked(self, entity: int) -> np.ndarray:
-        nodes = {entity, *self.names.duplicates.get(entity, ())}
-        return np.concatenate([self.names.catalogue.graph.neighbours(node) for node in nodes])
+        asked = [*self.request.asked, *self.asked]
+        kept = self.names.variants(asked) + [x for x in self.namesakes if asked]
+        return np.array([*set(self.names.variants(named)).difference(kept)], np.int64)

@@ -1,22 +1,44 @@
 """How text is cut into words, so that a name matches however it is typed."""
 
+import html
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Iterable
+from copy import copy
+from typing import Self
 
 from .parsing_word_cache import WordCache
 
-# Chinese and Japanese have no spaces, so each of their characters is a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+Span = tuple[int, int]
+
+# Chinese, Japanese, Thai, Lao, Burmese and Khmer have no spaces, so each of their characters is a word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9d"
+# Accents, vowel signs and the marks that voice a kana belong to the letter before them.
+_SIGNS = (
+    "".join(x for x in map(chr, range(0x300, 0x1E00)) if unicodedata.category(x)[0] == "M") + "\u3099\u309a\uff9e\uff9f"
+)
 _LETTERS = rf"[^\W_{_UNSPACED}]+"
-WORD = re.compile(rf"{_LETTERS}(?:[\u0300-\u036f]+(?:{_LETTERS})?)*|[{_UNSPACED}]|&(?!\w+;)|@")
+WORD = re.compile(
+    rf"[A-Za-z](?:\*[A-Za-z]\b)++|{_LETTERS}(?:[{_SIGNS}]+(?:{_LETTERS})?)*|[{_UNSPACED}][{_SIGNS}]*|&(?!\w+;)|@"
+)
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 CLAUSE_BREAK = re.compile(r"[.!?,;\n。！？，；…]")
 MARKS = frozenset(".,?")
+# An address, a price, a time of day or a reference to a list. Nothing inside one of these is a name.
+NO_NAME = re.compile(
+    r"(?<![\w.+-])[A-Za-z0-9][\w.+-]{0,63}+@[\w-]{1,63}+\.[a-z]{2}[\w.-]*+|(?:https?://|www\.)[!-~]++"
+    r"|[$€£¥₹#] ?\d[\d.,]*+|(?<![\d.,])\d[\d.,]*+ ?[€£%]|@?(?<!\d)\d\d?:\d\d(?!\d)"
+)
 
 _TOKEN = re.compile(rf"{WORD.pattern}|{CLAUSE_BREAK.pattern}(?:\s*{CLAUSE_BREAK.pattern})*")
 _YEAR = re.compile(r"(?<![\dA-Za-z])[12]\d{3}(?![\dA-Za-z])")
-_ACCENT = re.compile("[\u0300-\u036f]")
+# What people leave out at will: accents, the vowel points of Hebrew and Arabic, and the stars of "M*A*S*H".
+_ACCENT = re.compile("[*\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
+_PLAIN_LETTERS = str.maketrans("ıøłđ", "iold")
+_REFERENCE = re.compile(r"&#?\w{1,10};")
+# It shows nothing and is folded away, so it keeps a word whole.
+_NOTHING = "\u034f"
 _QUALIFIER = re.compile(r"[(（]([^()（）]*)[)）]\s*$")
 _SPELLINGS = {"&": "and", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
 
@@ -27,6 +49,7 @@ def _fold(word: str) -> str:
         return "?" if "?" in word or "？" in word else "," if word[0] in ",，" else "."
     # Typed accents go first, because older builds of Python take quadratic time to put a run of them in order.
     folded = _ACCENT.sub("", unicodedata.normalize("NFKD", _ACCENT.sub("", word))).casefold()
+    folded = folded if folded.isascii() else folded.translate(_PLAIN_LETTERS)
     # A few letters, such as Arabic ligatures, unfold into spaces, and a space would cut the word in two.
     return _SPELLINGS.get(folded, folded.replace(" ", "") or word)
 
@@ -70,6 +93,23 @@ def year_of(title: str) -> int | None:
     return int(match[0]) if match else None
 
 
+def decoded(text: str) -> str:
+    """A text without HTML's references, in which everything keeps its place.
+
+    >>> decoded("no&nbsp;horror").split(), phrase_of(decoded("I don&#39;t like Am&eacute;lie"))
+    (['no', 'horror'], 'i don t like amelie')
+    """
+
+    def in_place(reference: re.Match[str]) -> str:
+        letter, width = html.unescape(reference[0]), len(reference[0])
+        if letter.isalpha():
+            return letter.ljust(width, _NOTHING)
+        follows_word = bool(text[reference.start() - 1 : reference.start()].strip())
+        return letter.ljust(width) if follows_word else letter.rjust(width)
+
+    return _REFERENCE.sub(in_place, text) if "&" in text else text
+
+
 class Passage:
     """A text as a row of words and punctuation marks.
 
@@ -82,7 +122,7 @@ class Passage:
     """
 
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = text = decoded(text)
         self._matches = list(_TOKEN.finditer(text))
         self.typed = [match[0] for match in self._matches]
         self.tokens = list(map(fold, self.typed))
@@ -96,6 +136,19 @@ class Passage:
     def token_after(self, offset: int) -> int:
         """The first token that starts at or after a place in the text."""
         return bisect_left(self._matches, offset, key=re.Match.start)
+
+    def span(self, start: int, end: int) -> range:
+        """The tokens that start between two places in the text."""
+        return range(self.token_after(start), self.token_after(end))
+
+    def without(self, spans: Iterable[Span], instead: str = ".") -> Self:
+        """The same, with another token in place of each one in some stretches of the text."""
+        passage = copy(self)
+        passage.tokens = self.tokens.copy()
+        for start, end in spans:
+            for token in self.span(start, end):
+                passage.tokens[token] = instead
+        return passage
 
     def opens_sentence(self, token: int) -> bool:
         return token == 0 or self.tokens[token - 1] in (".", "?")

@@ -15,6 +15,8 @@ from .catalogue_rows import column_name, read_items, table_rows
 from .checkpoint_privacy import PRIVATE, strictest
 from .parsing_words import name_key
 from .pipeline_explanations import Explainer
+from .pipeline_limits import Chooser
+from .pipeline_unwanted import Unwanted
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,15 @@ class Edition:
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self.tokenizer, self.model)
+
+    @cached_property
+    def unwanted(self) -> Unwanted:
+        return Unwanted(self.tokenizer, self.model, self.item_states)
+
+    @cached_property
+    def chooser(self) -> Chooser:
+        reader = self.tokenizer.reader
+        return Chooser(reader.facets, reader.statements and reader.statements.things, self.unwanted.sunk)
 
     @cached_property
     def variants(self) -> tuple[np.ndarray, np.ndarray]:

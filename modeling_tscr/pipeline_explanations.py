@@ -7,6 +7,7 @@ from typing import Any
 
 from .parsing_state import ChatState
 from .parsing_terms import Terms
+from .pipeline_limits import Choice
 
 Edge = tuple[int, int, int]
 
@@ -63,14 +64,19 @@ class Explainer:
         if not popularity and (matcher := getattr(model, "matcher", None)):
             self._popular = set(matcher.popular_items())
 
-    def explain(self, items: Sequence[int], chat: ChatState) -> list[dict[str, Any]]:
+    def explain(self, items: Sequence[int], chat: ChatState, choice: Choice) -> list[dict[str, Any]]:
         """`because` and `path` for each item. Nothing that the user dislikes is given as a reason."""
-        sources = [node for node in reversed(chat.mentioned) if node not in chat.disliked][:_MOST_SOURCES]
+        sources = [
+            node for node in reversed(chat.mentioned) if node not in chat.disliked and node not in chat.withdrawn
+        ][:_MOST_SOURCES]
         partners = self._model.co_mentions(list(filter(self._catalogue.is_item, sources)), items)
         reasons = [self._reason(item, sources, partners.get(item), chat) for item in items]
         if chat.request.newest.words and self._tokenizer.request_share(chat):
             terms = self._tokenizer.requests.terms
             reasons = [self._by_words(item, reason, chat, terms) for item, reason in zip(items, reasons, strict=True)]
+        for item, reason in zip(items, reasons, strict=True) if choice.tests else ():
+            if unknown := choice.unknown(item):
+                reason["because"] += f", but it has no {' or '.join(unknown).replace('_', ' ')} listed"
         return reasons
 
     def _by_words(self, node: int, reason: dict[str, Any], chat: ChatState, terms: Terms) -> dict[str, Any]:

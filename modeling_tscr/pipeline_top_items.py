@@ -1,5 +1,7 @@
 """Picks each row's best items, in a third of the time of `torch.topk` for a batch."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from torch import Tensor
 
@@ -29,6 +31,20 @@ def top_items(logits: Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
     values[filled], columns[filled] = table[row, column], column
     order = np.arange(rows)[:, None], np.argsort(-values, axis=1, kind="stable")[:, :count]
     return values[order], columns[order]
+
+
+def in_tiers(logits: Tensor, tiers: Sequence[np.ndarray | None]) -> Tensor:
+    """What to sort by, so that in each row that has tiers, an item of a lower one comes first.
+
+    >>> import torch
+    >>> in_tiers(torch.tensor([[1.0, 3.0, 2.0]]), [np.array([0, 1, 0])])
+    tensor([[1., 0., 2.]])
+    """
+    keys = logits.clone() if any(own is not None for own in tiers) else logits
+    for row, own in zip(keys.numpy(), tiers, strict=True):
+        if own is not None and len(finite := row[np.isfinite(row)]):
+            row -= own * (np.ptp(finite) + 1)
+    return keys
 
 
 def keep_best_variants(logits: np.ndarray, variants: np.ndarray, counts: np.ndarray) -> None:

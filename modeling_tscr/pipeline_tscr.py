@@ -18,7 +18,9 @@ from .checkpoint_saving import Saving
 from .parsing_messages import Chat, read_chat, read_chats, read_ids
 from .parsing_state import ChatState
 from .pipeline_edition import Edition
-from .pipeline_top_items import keep_best_variants, top_items
+from .pipeline_limits import Choice
+from .pipeline_top_items import in_tiers, keep_best_variants, top_items
+from .pipeline_understanding import understood
 from .tokenization_padding import pad_rows
 from .tokenization_tscr import TSCRTokenizer
 
@@ -34,6 +36,7 @@ class Scored(NamedTuple):
     logits: Tensor
     allowed: np.ndarray
     states: list[ChatState]
+    choices: list[Choice]
     edition: Edition
     by_product: bool
 
@@ -45,8 +48,9 @@ class RecommendationPipeline(Saving, Pipeline):
 
     Options, for one call or as defaults when the pipeline is made:
         top_k: How many items to return, or fewer if fewer are left. 10 by default.
-        exclude_mentioned: Leave out the items that the chat mentions or rules out, and show one variant of a product.
+        exclude_mentioned: Leave out the items that the chat mentions, and show one variant of a product.
             True by default.
+        constraints: Obey the chat's limits, such as "under 300", "no horror" and "cheapest". True by default.
         explain: Add `because` and `path`. True by default.
         exclude: Item ids to leave out.
         candidates: The only item ids to choose from.
@@ -100,6 +104,17 @@ class RecommendationPipeline(Saving, Pipeline):
         results = (x for scored in batches for x in self.postprocess(scored, **self._postprocess_params | options))
         return results if isinstance(inputs, Iterator) else list(results) if many else next(results)
 
+    def understand(self, chat: Any, **options: Any) -> dict[str, Any]:
+        """What a string or conversation means, as plain data: its likes, limits and order, and what was not read.
+
+        Args:
+            options: As in a call. They decide which items are counted as `matches`.
+        """
+        edition, messages = self._edition, read_chat(chat)
+        (state,) = edition.tokenizer.states([messages])
+        filters = self._preprocess_params | self._sanitize_parameters(**options)[0]
+        return understood(messages, state, self._choose(state, edition, **filters), edition)
+
     def add_items(self, rows: Any) -> None:
         """Add items without retraining, from dicts, a `Dataset` or a DataFrame with the columns of `items.csv`.
 
@@ -118,9 +133,9 @@ class RecommendationPipeline(Saving, Pipeline):
         edition = self._edition
         size = _positive("batch_size", (self._batch_size or 64) if batch_size is None else batch_size)
         for batch in batched(chats, size, strict=False):
-            states, inputs = self.preprocess(batch, edition, **filters)
+            states, choices, inputs = self.preprocess(batch, edition, **filters)
             logits = self.forward(inputs, edition=edition)
-            yield Scored(logits, inputs["allowed"], states, edition, filters.get("exclude_mentioned", True))
+            yield Scored(logits, inputs["allowed"], states, choices, edition, filters.get("exclude_mentioned", True))
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         checked: dict[str, Any] = {}
@@ -129,35 +144,54 @@ class RecommendationPipeline(Saving, Pipeline):
                 checked[name] = _positive(name, value)
             elif name in ("exclude", "candidates"):
                 checked[name] = None if value is None else self.tokenizer.catalogue.nodes_of(read_ids(value, name))
-            elif name in ("exclude_mentioned", "explain"):
+            elif name in ("exclude_mentioned", "constraints", "explain"):
                 if not isinstance(value, bool):
                     raise ValueError(f"`{name}` must be True or False, not {value!r:.40}.")
                 checked[name] = value
             else:
                 raise ValueError(
-                    f"Unknown option `{name}`. Use top_k, exclude_mentioned, explain, exclude, candidates, batch_size."
+                    f"Unknown option `{name}`. Use top_k, exclude_mentioned, constraints, explain, exclude, candidates "
+                    "or batch_size."
                 )
         output: dict[str, Any] = {name: checked.pop(name) for name in ("top_k", "explain") if name in checked}
         return checked, {}, output
 
     def preprocess(  # type: ignore[override]
-        self,
-        input_: Sequence[Chat],
-        edition: Edition,
-        exclude_mentioned: bool = True,
-        exclude: list[int] | None = None,
-        candidates: list[int] | None = None,
-    ) -> tuple[list[ChatState], dict[str, np.ndarray]]:
-        """Each chat's state, and the model's arguments, among which are the `allowed` items."""
+        self, input_: Sequence[Chat], edition: Edition, **filters: Any
+    ) -> tuple[list[ChatState], list[Choice], dict[str, np.ndarray]]:
+        """Each chat's state, what its limits leave, and the model's arguments, among which are the `allowed` items."""
         tokenizer = edition.tokenizer
         states, rows = tokenizer.encode_chats(input_, tokenizer.model_max_length)
-        allowed = np.full((len(states), len(tokenizer.catalogue)), candidates is None)
-        allowed[:, candidates or []] = True
-        allowed[:, exclude or []] = False
-        allowed &= tokenizer.catalogue.in_stock
-        for row, state in zip(allowed, states, strict=True):
-            row[state.excluded if exclude_mentioned else []] = False
-        return states, pad_rows(rows, tokenizer.pad_token_id) | {"allowed": allowed}
+        choices = [self._choose(state, edition, **filters) for state in states]
+        allowed = np.stack([choice.allowed for choice in choices])
+        return states, choices, pad_rows(rows, tokenizer.pad_token_id) | {"allowed": allowed}
+
+    @staticmethod
+    def _choose(
+        state: ChatState,
+        edition: Edition,
+        exclude_mentioned: bool = True,
+        constraints: bool = True,
+        exclude: list[int] | None = None,
+        candidates: list[int] | None = None,
+    ) -> Choice:
+        in_stock = edition.tokenizer.catalogue.in_stock
+        offered = in_stock.copy() if candidates is None else np.zeros_like(in_stock)
+        if candidates:
+            offered[candidates] = in_stock[candidates]
+        if exclude:
+            offered[exclude] = False
+        unmentioned = offered.copy()
+        if exclude_mentioned:
+            unmentioned[state.excluded] = False
+        if not constraints:
+            return Choice(unmentioned)
+        choice = edition.chooser.choose(state, unmentioned)
+        if choice.blocking and state.asked_about:
+            # "Is it in the centre?" is answered by that item, if no other meets the limits.
+            unmentioned[state.asked_about] = offered[state.asked_about]
+            return edition.chooser.choose(state, unmentioned)
+        return choice
 
     def get_inference_context(self) -> Any:
         return torch.inference_mode
@@ -171,16 +205,18 @@ class RecommendationPipeline(Saving, Pipeline):
     def postprocess(  # type: ignore[override]
         self, scored: Scored, top_k: int = 10, explain: bool = True
     ) -> list[list[Recommendation]]:
-        logits, allowed, states, edition, by_product = scored
+        logits, allowed, states, choices, edition, by_product = scored
         catalogue, normaliser = edition.tokenizer.catalogue, logits.logsumexp(dim=1, keepdim=True).numpy()
         np.copyto(logits.numpy(), -np.inf, where=~allowed)
+        keys = in_tiers(logits, [choice.tiers for choice in choices])
         if by_product:
-            keep_best_variants(logits.numpy(), *edition.variants)
-        best, order = top_items(logits, min(top_k, len(catalogue)))
-        left, scores = np.isfinite(best).sum(axis=1).tolist(), np.exp(best - normaliser).tolist()
+            keep_best_variants(keys.numpy(), *edition.variants)
+        best, order = top_items(keys, min(top_k, len(catalogue)))
+        left = np.isfinite(best).sum(axis=1).tolist()
+        scores = np.exp(np.take_along_axis(logits.numpy(), order, axis=1) - normaliser).tolist()
 
         results = []
-        for nodes, values, count, state in zip(order.tolist(), scores, left, states, strict=True):
+        for nodes, values, count, state, choice in zip(order.tolist(), scores, left, states, choices, strict=True):
             ranked = [
                 {
                     "id": item.id,
@@ -191,7 +227,9 @@ class RecommendationPipeline(Saving, Pipeline):
                 for item, value in zip(map(catalogue.items.__getitem__, nodes[:count]), values, strict=False)
             ]
             if explain:
-                for recommendation, reason in zip(ranked, edition.explainer.explain(nodes[:count], state), strict=True):
+                for recommendation, reason in zip(
+                    ranked, edition.explainer.explain(nodes[:count], state, choice), strict=True
+                ):
                     recommendation |= reason
             results.append(ranked)
         return results

@@ -183,7 +183,14 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         for chat, state in zip(chats, states, strict=True):
             spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
             spoken = self._with_steps(spoken) if self.history_length else spoken
+            if gone := state.withdrawn:
+                # As a dislike, a name leaves its words out. Its token then goes too.
+                spoken = [
+                    (x, tuple(y._replace(disliked=True) if y.link.node in gone else y for y in heard))
+                    for x, heard in spoken
+                ]
             tokens = self.tokens((message.role for message, _ in spoken), starmap(read, spoken))
+            tokens = [token for token in tokens if token.node not in gone]
             tokens = [*tokens, self.query(len(spoken))][-max_length:]
             row = token_columns(tokens) | {"attention_mask": [1] * len(tokens)}
             if self.sentence_tokenizer and self.read_sentences:

@@ -73,7 +73,7 @@ def request_columns(
         *of_wish(request.newest, False),
         *of_wish(request.earlier, True),
         *((word.entity or terms.get(word.terms[0]), Role.REFUSED) for word in request.refused[:_MOST_WORDS]),
-        (terms.get(request.newest.kind or request.earlier.kind), Role.KIND),
+        *((terms.get(kind), Role.KIND) for kind in request.kinds),
         *((node, Role.ASKED) for node in request.asked),
         *((node, Role.LIKED) for node in request.liked),
         *((node, Role.DISLIKED) for node in request.disliked),

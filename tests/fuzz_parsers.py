@@ -95,7 +95,7 @@ def check_chat(source, tokenizer):
 
     state = tokenizer.reader.read([chat])[0]
     assert state.liked.isdisjoint(state.disliked)
-    assert all(min(group) >= len(tokenizer.item_ids) for group in state.ruled_out)
+    assert all(min(x.value) >= len(tokenizer.item_ids) for x in state.limits if x.operator == "lacks")
     # No later message has a say, and a message reads the same whether or not the last call had it.
     assert tokenizer.mentions(chat[:-1]) == [mention for mention in mentions if mention.message < len(chat) - 1]
     assert tokenizer.mentions(chat) == mentions

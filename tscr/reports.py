@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 _COLUMNS = ("recall@1", "recall@10", "recall@50", "mrr", "ndcg@10", "ndcg@50")
@@ -148,21 +148,36 @@ def format_summary(facts: dict[str, Any]) -> str:
     return "\n".join([*tables, *(f"{name + ':':<25}{text}" for name, text in lines.items())])
 
 
-def format_recommendations(recommendations: Sequence[dict[str, Any]]) -> str:
-    return (
-        "\n".join(
-            f"{rank:>2}. {item['title']}  [{item['score']:.3f}]  {item['because']}"
-            for rank, item in enumerate(recommendations, start=1)
-        )
-        or "Nothing is left to recommend."
-    )
+def format_recommendations(recommendations: Sequence[dict[str, Any]], understood: Mapping[str, Any]) -> str:
+    return "\n".join(
+        f"{rank:>2}. {item['title']}  [{item['score']:.3f}]  {item['because']}"
+        for rank, item in enumerate(recommendations, start=1)
+    ) or format_nothing_left(understood)
 
 
-def format_mentions(mentions: Sequence[Any], request: Any) -> str:
-    """The names, and the words that describe what is wanted and what is not."""
+def format_nothing_left(understood: Mapping[str, Any]) -> str:
+    """Why an answer is empty, from what `understand` gave."""
+    if blocking := [limit["description"] for limit in understood["blocked_by"]]:
+        which = "one of these" if len(blocking) > 1 else "this one"
+        return f"Nothing meets all the limits. Loosen {which}: {'; '.join(blocking):.500}."
+    return "Nothing is left to recommend."
+
+
+def format_limits(understood: Mapping[str, Any]) -> str:
+    """A line for the limits that stand, and one for each kind of thing that could not be obeyed."""
+    lines = {
+        "Limits": [limit["description"] for limit in (*understood["limits"], *understood["order"])],
+        "Not understood, and so not applied": [f'"{part["text"]}"' for part in understood["unread"]],
+        "The catalogue cannot tell which items are meant by": [f'"{word}"' for word in understood["untold"]],
+    }
+    return "\n".join(f"{label}: {'; '.join(parts):.500}" for label, parts in lines.items() if parts)
+
+
+def format_understood(mentions: Sequence[Any], understood: Mapping[str, Any]) -> str:
+    """The names, the words that describe what is wanted and what is not, and the limits."""
     parts = [f"{each.entity} ({each.polarity})" for each in mentions]
     named = {word for each in mentions for word in each.entity.casefold().split()}
-    for label, words in (("looking for", request.newest.words), ("without", request.refused)):
-        if own := [word.typed for word in words if word.typed and word.folded not in named]:
-            parts.append(f"{label} {', '.join(dict.fromkeys(own)):.200}")
-    return "Understood: " + ("; ".join(parts) or "no title or name")
+    for label, words in (("looking for", understood["wanted"]), ("without", understood["unwanted"])):
+        if own := [word for word in words if word.casefold() not in named]:
+            parts.append(f"{label} {', '.join(own):.200}")
+    return f"Understood: {'; '.join(parts) or 'no title or name'}\n{format_limits(understood)}".rstrip()

@@ -42,7 +42,7 @@ def with_plain_attributes(names: NameResolver, known: Synonyms, dialogues: Seque
                 synonyms[phrase] = [phrase]
             elif name.proper and name.rarity <= Rarity.ORDINARY:
                 doubtful[phrase] = entity
-            if is_kind and not everyday and phrase not in known:
+            if is_kind and not everyday and (phrase not in known or catalogue.columns):
                 others = (other for other in _other_numbers(phrase) if other not in names)
                 synonyms |= {x: [phrase] for x in others if max(map(names.rarity, x.split())) > Rarity.EVERYDAY}
     return {**synonyms, **{phrase: [phrase] for phrase in _heeded(doubtful, graph, dialogues)}, **known}

@@ -15,6 +15,7 @@ from modeling_tscr.parsing_words import UNSPACED, WORD, fold
 from .attribute_use import with_plain_attributes
 from .labelling import labelled_by_capitals, labelled_texts, whole_dialogues
 from .languages import starting_lexicon
+from .request_use import are_requests_loose
 from .title_use import learn_odds
 
 _LEAST_DESCRIPTIONS = 2
@@ -38,7 +39,7 @@ def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int
     """
     dialogues, start = list(iter_dialogues(corpus.chats)), start or Lexicon()
     lexicon = starting_lexicon(corpus.catalogue)
-    ordinary = sorted({*_ordinary_words(dialogues, corpus.catalogue), *start.ordinary})
+    ordinary = sorted({*_ordinary_words(dialogues, corpus.catalogue), *lexicon.ordinary, *start.ordinary})
     odds = {**lexicon.odds, **({} if dialogues else _ODDS_WITHOUT_CHATS), **start.odds}
     # In a benchmark's chats nobody asks for a title that they name, and outside a shop a bare title is an example.
     unused = {"asking": corpus.is_public, "particulars": bool(dialogues) and not corpus.catalogue.is_shop}
@@ -51,13 +52,16 @@ def fit_lexicon(corpus: Corpus, start: Lexicon | None = None, most_messages: int
     newest = whole_dialogues(dialogues, texts[-most_messages:])
     mentions = Counter(node for _, node in {(text.dialogue, node) for text in texts for node in text.items})
     mentions.update(node for _, node in _choices(corpus))
-    return replace(
+    lexicon = replace(
         lexicon,
         synonyms=with_plain_attributes(linker.names, lexicon.synonyms, newest),
         odds=learn_odds(teaching[-most_messages:], linker),
         popularity={
             item.id: count for node, item in enumerate(corpus.catalogue) if (count := storable(mentions[node]))
         },
+    )
+    return replace(
+        lexicon, limits={**lexicon.limits, "loose": are_requests_loose(dialogues, corpus.catalogue, lexicon)}
     )
 
 

@@ -27,6 +27,7 @@ _SHOPIFY = {
     "category": ("product_category",),
     "tags": ("tags",),
     "price": ("variant_price", "price"),
+    "former_price": ("variant_compare_at_price", "compare-at_price"),
     "image": ("image_src", "product_image_url", "variant_image"),
     "sku": ("variant_sku", "sku"),
     "published": ("published", "published_on_online_store"),
@@ -79,19 +80,20 @@ def _shopify(source: Origin, rows: list[Row]) -> Products:
     for family in families.values():
         line, first = next((each for each in family if each[1]["title"]), family[0])
         variants = [row for _, row in family if row["price"] or row["option1_value"]] or [first]
-        on_sale = list(filter(in_stock, variants))
+        offered = list(filter(in_stock, variants))
         listed = first["published"].casefold() not in _NO and first["status"].casefold() in ("", "active")
         product: dict[str, Any] = {name: first[name] for name in ("id", "title", "description", "vendor", "type")}
         product |= {"category": first["category"], "tags": split_list(first["tags"], ",")}
         for number in "123":
             if (option := column_name(first[f"option{number}_name"])) and option != "title":
-                values = _distinct(row[f"option{number}_value"] for row in on_sale or variants)
+                values = _distinct(row[f"option{number}_value"] for row in offered or variants)
                 product[f"option_{option}" if option in (*product, "price", "image") else option] = values
         product |= {
-            "price": _lowest(row["price"] for row in on_sale or variants),
+            "price": _lowest(row["price"] for row in offered or variants),
+            "on_sale": any(_number(row["former_price"]) > _number(row["price"]) for row in offered or variants),
             "image": next(filter(None, (row["image"] for _, row in family)), ""),
             "sku": _distinct(row["sku"].lstrip("'") for row in variants),
-            "available": bool(listed and on_sale),
+            "available": bool(listed and offered),
         }
         products.append((line, product))
     return Products(products, {sku: row["id"] for _, row in products for sku in row["sku"]}, "Shopify")
@@ -111,7 +113,7 @@ def _woocommerce(source: Origin, rows: list[Row]) -> Products:
     for line, row in (each for each in rows if "variation" not in each[1]["type"]):
         own = variations[id(row)]
         parts = own or [parents[key] for key in split_list(row["grouped_products"], ",") if key in parents] or [row]
-        on_sale = [part for part in parts if part["in_stock?"].casefold() not in _NO and _is_published(part)]
+        offered = [part for part in parts if part["in_stock?"].casefold() not in _NO and _is_published(part)]
         listed = (
             _is_published(row) and row["visibility_in_catalog"] != "hidden" and row["in_stock?"].casefold() not in _NO
         )
@@ -124,10 +126,12 @@ def _woocommerce(source: Origin, rows: list[Row]) -> Products:
             if cell and (measure := _WOO_MEASURE.fullmatch(column)):
                 product.setdefault(measure[1], f"{cell} {measure[2]}")
         product |= {
-            "price": _lowest(map(_woo_price, on_sale or parts)),
+            "price": _lowest(map(_woo_price, offered or parts)),
+            "on_sale": any(_woo_price(part) != part["regular_price"] for part in offered or parts),
+            "featured": row["is_featured?"].casefold() not in ("", *_NO),
             "image": row["images"].partition(", ")[0],
             "sku": _distinct(each["sku"] for each in (row, *own)),
-            "available": bool(listed and on_sale),
+            "available": bool(listed and offered),
         }
         other_ids |= dict.fromkeys([*product["sku"], *(each["id"] for each in own)], product["id"])
         products.append((line, product))

@@ -57,6 +57,7 @@ def test_a_shopify_export_gives_a_row_for_each_product_and_keeps_costs_to_itself
         "tags": ["men", "outdoor"],
         "size": ["M"],
         "price": 35.5,
+        "on_sale": False,
         "image": "https://x.example/1.jpg",
         "sku": ["H-S", "H-M"],
         "available": True,

@@ -43,7 +43,7 @@ def test_a_new_item_rises_when_the_chat_fits_it(plus_checkpoint):
     recommend.add_items(pd.DataFrame([ROWS[0] | {"aliases": None}]))
 
     def rank(text):
-        return [result["id"] for result in recommend(text, top_k=301, explain=False)].index("n1")
+        return [result["id"] for result in recommend(text, top_k=301, explain=False, constraints=False)].index("n1")
 
     assert 2 * rank("a comedy with Will Ferrell") < min(rank("hello"), rank("a horror like Alien"))
     assert rank("anything with Zed Newcomer") < rank("hello")

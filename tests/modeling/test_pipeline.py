@@ -15,7 +15,7 @@ def ids(results):
 def test_without_filters_the_order_and_scores_are_those_of_the_logits(recommend):
     model, tokenizer = recommend.model, recommend.tokenizer
     probabilities, order = model(**tokenizer(TEXT, return_tensors="pt")).logits[0].softmax(0).sort(descending=True)
-    results = recommend(TEXT, top_k=10_000, exclude_mentioned=False, explain=False)
+    results = recommend(TEXT, top_k=10_000, exclude_mentioned=False, constraints=False, explain=False)
     assert ids(results) == [tokenizer.item_ids[node] for node in order]
     torch.testing.assert_close(torch.tensor([result["score"] for result in results]), probabilities)
     assert set(results[0]) == {"id", "title", "score", "fields"}
@@ -110,7 +110,7 @@ def items_of(tokenizer, *entities):
 )
 def test_exactly_what_was_ruled_out_is_left_out_until_the_filters_are_off(recommend, tokenizer, text, entities):
     assert set(tokenizer.item_ids) - set(ids(recommend(text, top_k=300))) == items_of(tokenizer, *entities) != set()
-    assert len(recommend(text, top_k=300, exclude_mentioned=False)) == 300
+    assert len(recommend(text, top_k=300, exclude_mentioned=False, constraints=False)) == 300
 
 
 def test_a_rule_outlasts_a_thousand_messages_and_yields_to_a_change_of_mind(recommend, tokenizer):

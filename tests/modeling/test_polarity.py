@@ -14,7 +14,7 @@ def disliked(tokenizer, text):
 def ruled_out(tokenizer, *turns):
     """Turns are the user's, except those that start with `>`."""
     chat = [Message("assistant" if turn[0] == ">" else "user", turn.lstrip(">")) for turn in turns]
-    groups = tokenizer.state(chat).ruled_out
+    groups = [limit.value for limit in tokenizer.state(chat).limits if limit.operator == "lacks"]
     return sorted("+".join(sorted(tokenizer.catalogue.names[node] for node in group)) for group in groups)
 
 

@@ -135,7 +135,8 @@ WORDS = st.sampled_from(["a", "no", "hoodie", "winter", "coat", "for", ",", "not
 @given(st.text(max_size=30) | st.lists(WORDS).map(" ".join))
 def test_no_request_gets_a_product_twice_or_an_item_that_is_out_of_stock(shop, text):
     found = shop(f"{text}.", top_k=99)
-    assert len({item["title"] for item in found}) == len(found) >= 13
+    assert len({item["title"] for item in found}) == len(found)
+    assert len(found) >= 13 or shop.understand(f"{text}.")["limits"]
     assert "coat" not in {item["id"] for item in found}
     assert all(0 <= item["score"] <= 1 for item in found)
 

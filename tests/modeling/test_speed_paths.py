@@ -47,7 +47,7 @@ def test_the_items_that_a_pipeline_keeps_follow_every_change_to_the_weights(text
     for weight in model.networks[0].parameters():
         recommend(text)
         weight.detach().lerp_(torch.randn_like(weight), 0.1)
-        (best,) = recommend(text, top_k=1, exclude_mentioned=False)
+        (best,) = recommend(text, top_k=1, exclude_mentioned=False, constraints=False)
         assert best["score"] == pytest.approx(model(**inputs).logits.softmax(1).max().item(), rel=1e-4)
 
 

@@ -34,5 +34,5 @@ def test_each_format_has_a_trained_checkpoint_that_gives_its_stored_ranking(vers
     folder = CHECKPOINTS / f"format-{version}" / f"sample-{recipe}"
     expected = json.loads((folder / "expected.json").read_text())
     assert json.loads((folder / "config.json").read_text())["format_version"] == version
-    ranked = load_pipeline(str(folder))(expected["chats"], exclude_mentioned=False)
+    ranked = load_pipeline(str(folder))(expected["chats"], exclude_mentioned=False, constraints=False)
     assert [[item["id"] for item in items] for items in ranked] == expected["rankings"]

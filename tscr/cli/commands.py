@@ -13,12 +13,12 @@ from tscr.models import MODELS
 from tscr.models.cloze.rgcn_support import check_rgcn
 from tscr.recipes import DEFAULT_RECIPE
 from tscr.reports import (
-    format_mentions,
     format_recommendations,
     format_requests,
     format_results,
     format_run,
     format_summary,
+    format_understood,
     printable,
     quieten_loading,
     show,
@@ -124,9 +124,9 @@ def run_recommend(args: argparse.Namespace) -> str:
     recommendations = recommend(args.text, top_k=args.top_k)
     if args.json:
         return json.dumps(recommendations)
-    state = recommend.tokenizer.state(args.text)
-    print(printable(format_mentions(state.mentions, state.request)), file=sys.stderr)
-    return format_recommendations(recommendations)
+    understood = recommend.understand(args.text)
+    print(printable(format_understood(recommend.tokenizer.mentions(args.text), understood)), file=sys.stderr)
+    return format_recommendations(recommendations, understood)
 
 
 def run_chat(args: argparse.Namespace) -> None:

@@ -3,7 +3,7 @@
 import sys
 
 from modeling_tscr import RecommendationPipeline
-from tscr.reports import format_mentions, format_recommendations, show
+from tscr.reports import format_recommendations, format_understood, show
 from tscr.serving.conversation import Conversation, reply
 
 
@@ -19,8 +19,7 @@ def chat(recommend: RecommendationPipeline, top_k: int) -> None:
             conversation = Conversation()
         elif text:
             try:
-                conversation, mentions, found = reply(recommend, conversation, text, top_k)
-                understood = format_mentions(mentions, recommend.tokenizer.state(text).request)
-                show(f"{understood}\n{format_recommendations(found)}\n")
+                conversation, mentions, understood, found = reply(recommend, conversation, text, top_k)
+                show(f"{format_understood(mentions, understood)}\n{format_recommendations(found, understood)}\n")
             except ValueError as error:
                 print(error, file=sys.stderr)

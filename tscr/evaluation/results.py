@@ -71,7 +71,9 @@ def model_scorer(recommend: RecommendationPipeline, order: TSCRTokenizer | None 
         columns = recommend.tokenizer.catalogue.nodes_of(order.item_ids)
 
     def scores(cases: Sequence[Case]) -> Iterator[np.ndarray]:
-        for scored in recommend.score([case.context for case in cases], batch_size=256, exclude_mentioned=False):
+        for scored in recommend.score(
+            [case.context for case in cases], batch_size=256, exclude_mentioned=False, constraints=False
+        ):
             yield from scored.logits.numpy()[:, columns]
 
     return scores

@@ -9,24 +9,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Conversation:
-    """What the user has said, and the ids already shown. Those are not shown again, and say nothing of taste."""
+    """What the user has said, and the ids already shown. Those say nothing of taste.
+
+    They are not shown again until the `limits` change, since "the cheapest of them" may well be one of them.
+    """
 
     said: tuple[str, ...] = ()
     shown: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
 
 
 class Reply(NamedTuple):
     conversation: Conversation
     mentions: list[Mention]
+    understood: dict[str, Any]
     recommendations: list[Any]
 
 
 def reply(recommend: RecommendationPipeline, conversation: Conversation, text: str, top_k: int) -> Reply:
-    """The conversation after `text`, what was understood in that text, and fresh recommendations."""
+    """The conversation after `text`, the names in that text, all that is understood so far, and recommendations."""
     said = (*conversation.said, text)
     chat = [{"role": "user", "content": content} for content in said]
-    found: list[Any] = recommend(chat, top_k=top_k, exclude=conversation.shown)
+    understood = recommend.understand(chat)
+    limits = tuple(x["description"] for x in (*understood["limits"], *understood["order"]) if x["operator"] != "lacks")
+    before = conversation.shown if limits == conversation.limits else ()
+    found: list[Any] = recommend(chat, top_k=top_k, exclude=before)
     mentions = [mention for mention in recommend.tokenizer.mentions(chat) if mention.message == len(said) - 1]
     names = recommend.tokenizer.reader.linker.names
     shown = (names.catalogue[node].id for node in names.variants(names.catalogue.nodes_of(x["id"] for x in found)))
-    return Reply(Conversation(said, (*conversation.shown, *shown)), mentions, found)
+    return Reply(Conversation(said, (*before, *shown), limits), mentions, understood, found)

@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse
 from starlette.routing import Mount
 
 from modeling_tscr import Mention, RecommendationPipeline
+from tscr.reports import format_limits, format_nothing_left
 
 from .conversation import Conversation, reply
 from .schemas import problems, refusal
@@ -63,12 +64,15 @@ def mount_page(app: FastAPI, recommend: RecommendationPipeline, worker: Executor
                 raise gr.Error(f"A turn may have up to {MAX_TURN_CHARACTERS:,} characters.", print_exception=False)
             text = text.encode(errors="replace").decode()  # half an emoji cannot be sent back
             try:
-                after, mentions, found = await asyncio.wrap_future(worker.submit(reply, recommend, before, text, top_k))
+                after, mentions, state, found = await asyncio.wrap_future(
+                    worker.submit(reply, recommend, before, text, top_k)
+                )
             except ValueError as error:
                 raise gr.Error(escape(str(error)), print_exception=False) from None
-            offer = "; ".join(item["title"] for item in found) or "Nothing is left to recommend."
+            offer = "; ".join(item["title"] for item in found) or format_nothing_left(state)
+            offer = "<br>".join(map(escape, filter(None, [*format_limits(state).splitlines(), offer])))
             # Without Markdown, a chat bubble takes HTML.
-            turn = [{"role": "user", "content": escape(text)}, {"role": "assistant", "content": escape(offer)}]
+            turn = [{"role": "user", "content": escape(text)}, {"role": "assistant", "content": offer}]
             colours = {_label(mention): _COLOURS[mention.polarity] for mention in mentions}
             marked = gr.HighlightedText(_marked(text, mentions), color_map=colours)
             messages = [*messages, *turn][-_MAX_BUBBLES:]

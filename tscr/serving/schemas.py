@@ -59,7 +59,8 @@ class Question(Body):
 
     messages: str | _Messages = Field(description="What the user says, or messages with role and content")
     top_k: int = Field(default=10, ge=1)
-    exclude_mentioned: bool = Field(default=True, description="Leave out what the chat mentions or rules out")
+    exclude_mentioned: bool = Field(default=True, description="Leave out the items that the chat mentions")
+    constraints: bool = Field(default=True, description="Obey the chat's limits, such as a price or an order")
     explain: bool = True
     exclude: _Ids | None = Field(default=None, description="Item ids to leave out")
     candidates: _Ids | None = Field(default=None, description="The only item ids to choose from")
@@ -82,6 +83,7 @@ class Recommendation(BaseModel):
 
 class Answer(BaseModel):
     mentions: list[Mention]
+    understood: dict[str, Any] = Field(description="The limits that stand, and any that leave nothing to recommend")
     recommendations: list[Recommendation]
 
 

@@ -57,8 +57,10 @@ def create_app(recommend: RecommendationPipeline, top_k: int = 5) -> FastAPI:
         return await asyncio.wrap_future(worker.submit(_respond, content, model, answer))
 
     def answer(question: Question) -> Answer:
-        found: list[Any] = recommend(question.messages, **question.model_dump(exclude={"messages"}))
-        return Answer(mentions=recommend.tokenizer.mentions(question.messages), recommendations=found)
+        chat, options = question.messages, question.model_dump(exclude={"messages"})
+        found: list[Any] = recommend(chat, **options)
+        understood = recommend.understand(chat, **options)
+        return Answer(mentions=recommend.tokenizer.mentions(chat), understood=understood, recommendations=found)
 
     @app.get("/health")
     async def health() -> dict[str, str | int]:

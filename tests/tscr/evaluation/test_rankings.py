@@ -33,7 +33,9 @@ def test_a_checkpoints_own_lists_score_as_the_checkpoint_does(evaluate, checkpoi
     recommend = load_pipeline(str(checkpoint))
     cases = list(map(json.loads, evaluate("--cases", "--protocol", protocol).splitlines()))
     assert set(cases[0]) - {"offset"} == {"dialogue_id", "message", "messages"}
-    lists = recommend([case["messages"] for case in cases], top_k=300, exclude_mentioned=False, batch_size=256)
+    lists = recommend(
+        [case["messages"] for case in cases], top_k=300, exclude_mentioned=False, constraints=False, batch_size=256
+    )
     lines = [case | {"ranking": [item["id"] for item in items]} for case, items in zip(cases, lists, strict=True)]
     options = ["--rankings", written(tmp_path / "lists.jsonl", reversed(lines)), "--protocol", protocol, "--json"]
     alone, beside = json.loads(evaluate(*options)), json.loads(evaluate(checkpoint, *options))

@@ -1,0 +1,118 @@
+"""A column of numbers or years, as a limit sees it: its values, its unit, and how far an amount is from them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from .catalogue import Catalogue
+from .catalogue_amounts import MILLION, is_currency, quantity_of, unit_factor
+from .catalogue_columns import ColumnType
+
+_YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
+_UNIT_IN_TEXT = re.compile(r"\d ?([a-z]{2,6})\b")
+_TITLES_FOR_UNIT = 5000
+# "About" is this share of the amount, but no more than the second share of all that the column spans.
+_ABOUT, _ABOUT_OF_SPAN, _ABOUT_YEARS = 0.15, 0.125, 2
+_MOST_WHOLE_VALUES = 12
+_MOST_DISTANCE = 4.0
+_OTHER_UNITS = {"km": ["m"], "kg": ["g"], "cm": ["mm"], "min": ["h"]}
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """The numbers of one column.
+
+    Attributes:
+        lows, highs: `(items,)` each item's least and greatest value, or NaN if it has none.
+        unit: The unit that the catalogue gives, if any.
+        likely_unit: That of most such columns, such as centimetres for a width.
+        plain: The comparison that an amount stands for when the user gives none.
+    """
+
+    lows: np.ndarray
+    highs: np.ndarray
+    unit: str = ""
+    likely_unit: str = ""
+    plain: str = ""
+    is_year: bool = False
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The distinct values, in order."""
+        both = np.concatenate([self.lows, self.highs])
+        return np.unique(both[~np.isnan(both)])
+
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        return float(self.values[0]), float(self.values[-1])
+
+    @cached_property
+    def _median(self) -> float:
+        return float(np.median(np.abs(self.values))) or 1.0
+
+    @cached_property
+    def is_graded(self) -> bool:
+        """Whether it has a few whole values, as a hotel's stars do."""
+        return len(self.values) <= _MOST_WHOLE_VALUES and not (self.values % 1).any()
+
+    def factor(self, value: float, units: Collection[str], is_named: bool) -> float | None:
+        """What turns an amount in any of some `units` into this column's, or None if it is another quantity."""
+        if not units:
+            return 1
+        for unit in units:
+            # With no unit in the catalogue, the amount is taken in the one that brings it nearest the values.
+            wanted = [self.unit] if self.unit else [self.likely_unit, unit, *_OTHER_UNITS.get(self.likely_unit, ())]
+            if unit_factor(unit, wanted[0]) is not None:
+                factors = (unit_factor(unit, other) or 1 for other in wanted)
+                return min(factors, key=lambda factor: abs(math.log(value * factor / self._median + 1e-9)))
+        if MILLION in units and self._ends[1] >= 1e6:
+            return 1e6
+        is_money = is_currency(self.likely_unit) and any(map(is_currency, units))
+        is_open = is_named and not self.likely_unit and not any(map(is_currency, units))
+        return 1 if not self.unit and (is_money or is_open) else None
+
+    def distance(self, value: float) -> float:
+        """How far a value lies outside the column's, as the logarithm of a ratio."""
+        least, most = self._ends
+        if least <= value <= most:
+            return 0.0
+        nearest = min(max(value, least), most)
+        if self.is_year:
+            return min(_MOST_DISTANCE, abs(value - nearest) / 100)
+        return min(_MOST_DISTANCE, abs(math.log((abs(value) + 1) / (abs(nearest) + 1))))
+
+    def about(self, value: float) -> tuple[float, float]:
+        least, most = self._ends
+        margin = _ABOUT_YEARS if self.is_year else min(_ABOUT * abs(value), _ABOUT_OF_SPAN * (most - least))
+        return value - margin, value + margin
+
+    def exactly(self, value: float) -> tuple[float, float]:
+        """The value itself, or else what people call by it: a "13 inch" screen has 13.3, and "1 TB" is 1,024 GB."""
+        if self.is_year or self.is_graded or value in self.values:
+            return value, value
+        low, high = (value - 0.5, value + 0.99) if value % 1 == 0 else (value, value)
+        return min(low, value * 0.975), max(high, value * 1.025)
+
+
+def numbers_of(catalogue: Catalogue, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's least and greatest number in a column. For dates, those are years."""
+    cells = [item.fields.get(column, math.nan) for item in catalogue]
+    if catalogue.columns[column].type == ColumnType.DATE:
+        cells = [int(year[0]) if (year := _YEAR.search(str(cell))) else math.nan for cell in cells]
+    lows, highs = ([pick(x) if isinstance(x, list) else x for x in cells] for pick in (min, max))
+    return np.array(lows, float), np.array(highs, float)
+
+
+def unit_in_titles(catalogue: Catalogue, likely_unit: str) -> str:
+    """The commonest unit of the same quantity in the titles, as "cm" is in "Table, 120x60 cm"."""
+    titles = (item.title.casefold() for item in islice(catalogue, _TITLES_FOR_UNIT))
+    units = Counter(unit for title in titles for unit in _UNIT_IN_TEXT.findall(title) if unit != "in")
+    return next(
+        (unit for unit, _ in units.most_common() if quantity_of(unit) is quantity_of(likely_unit) is not None), ""
+    )

@@ -1,0 +1,223 @@
+"""Reads each number of a message with the words around it: how it compares, and which columns are named beside it."""
+
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from .catalogue_amounts import is_currency
+from .catalogue_facets import Facets
+from .parsing_amount_columns import AmountColumns, Comparison, Readings
+from .parsing_figures import Figure, figures
+from .parsing_limits import BOUNDS, INCLUSIVE, LEAST_EVIDENCE, MOVES
+from .parsing_pieces import Pieces
+from .parsing_stance import negation_before
+
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_FOR_AGES = {"<": ">=", "<=": ">=", ">": "<=", ">=": "<="}
+_LEAST_SUM = 20
+_COMPARISON_REACH, _NAME_REACH, _THAN_THAT_REACH, _OR_REACH = 6, 8, 20, 4
+
+
+class Phrase(NamedTuple):
+    """An amount with all its words, from piece `first` up to `stop`.
+
+    Attributes:
+        number: The piece where the amount itself starts.
+        names: The pieces that name its likeliest column.
+        operator, readings, is_bare: As in `Amount`.
+    """
+
+    first: int
+    stop: int
+    number: int
+    names: list[int]
+    operator: str
+    readings: Readings
+    is_bare: bool
+    is_negated: bool
+    is_money: bool
+
+    @property
+    def column(self) -> str | None:
+        """The column that the message itself shows it to be about."""
+        best = max(self.readings, key=self.readings.__getitem__, default=None)
+        return best if best and self.readings[best][0] >= LEAST_EVIDENCE else None
+
+    @property
+    def is_compared(self) -> bool:
+        return self.operator not in ("", "outside")
+
+
+class _Tail(NamedTuple):
+    """What follows a figure: where it stops, a comparison, and the names of columns."""
+
+    stop: int
+    comparison: Comparison
+    names: list[int]
+
+
+class AmountReader:
+    def __init__(self, facets: Facets) -> None:
+        self._columns = AmountColumns(facets)
+
+    def phrases(self, pieces: Pieces, taken: Collection[int]) -> Iterator[Phrase]:
+        """`taken` has the pieces that are part of an order, as "rated" is in "best rated under 500"."""
+        bound, was_negated, found = 0, False, list(figures(pieces))
+        for figure, following in zip(found, [*(x.first for x in found[1:]), len(pieces)], strict=False):
+            bound = min(bound, figure.first)
+            first, lead = _comparison_before(pieces, figure.first, bound)
+            tail = _tail(pieces, figure.stop, following, lead.operator in BOUNDS)
+            comparison = _settled(pieces, figure, lead, tail.comparison, range(bound, following))
+            if not _is_amount(pieces, figure, comparison.operator):
+                continue
+            negation = negation_before(pieces, first, bound)
+            # "Nothing over two hours or before 1990" denies both.
+            is_negated = negation is not None or (was_negated and pieces.has(bound, "or") and first - bound < _OR_REACH)
+            is_refused = comparison.operator in BOUNDS and _is_refused(pieces, tail.stop)
+            if is_negated != is_refused and comparison.operator not in MOVES:
+                comparison = comparison._replace(operator=_OPPOSITE.get(comparison.operator, "outside"))
+
+            before = [place for place in _names_before(pieces, figure.first, bound) if place not in taken]
+            readings = self._columns.readings(pieces, figure, comparison, before, tail.names)
+            best = max(readings, key=readings.__getitem__, default="")
+            names = [place for place in (*before, *tail.names) if best in pieces[place].senses["names"]]
+            # A name that suits the next amount better is left to it: "under 500 width under 100".
+            stop = next((x for x in tail.names if x not in names and pieces[x].senses["names"]), tail.stop + is_refused)
+            is_bare = not (figure.units or figure.is_date or names or comparison.columns)
+            first, is_money = first if negation is None else negation, any(map(is_currency, figure.units))
+            yield Phrase(first, stop, figure.first, names, comparison.operator, readings, is_bare, is_negated, is_money)
+            bound, was_negated = stop, is_negated
+
+
+def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
+    """A year in brackets goes with a title, "a 4 year old" is a child, and "one" is mostly a pronoun."""
+    if figure.is_age:
+        return operator in BOUNDS
+    if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and pieces.at(figure.stop).word == ")":
+        return False
+    if (
+        pieces.has(figure.first, "one")
+        and pieces.has(figure.first - 1, "negation")
+        and pieces.has(figure.stop, *BOUNDS)
+    ):
+        return False  # "not a dollar over 50"
+    if figure.is_spelt and not figure.units and figure.high <= 1:
+        return pieces.has(figure.stop, "counts")
+    return True
+
+
+def _is_refused(pieces: Pieces, place: int) -> bool:
+    """Whether the words after an amount refuse it, as in "over 500 is too much"."""
+    is_denied = pieces.has(place, "nominal") and pieces.any_has((place + 1, place + 2), "negation", "waives_next")
+    return is_denied or pieces.has(place, "excess")
+
+
+def _bound_at(pieces: Pieces, place: int) -> Comparison:
+    senses = pieces.senses(place)
+    operator = next((x for x in BOUNDS if x in senses), "")
+    return Comparison(operator, None if "compares_any" in senses else senses.get("by", {}).get(operator))
+
+
+def _comparison_before(pieces: Pieces, first: int, bound: int) -> tuple[int, Comparison]:
+    """The comparison before an amount, and where it starts. In "at most about 500", the bound wins."""
+    found = first, Comparison()
+    for place in range(first - 1, max(bound, first - _COMPARISON_REACH) - 1, -1):
+        if (comparison := _bound_at(pieces, place)).operator and not pieces.has(place, "follows", "moves"):
+            return place, comparison
+        if pieces.has(place, "about", "exactly"):
+            operator = "about" if pieces.has(place, "about") else "exactly"
+            found = found if found[1].operator else (place, Comparison(operator))
+        elif pieces.has(place, "end", "stop", "negation", "and", "or", "things", "wanting"):
+            # "No higher then 50" is a slip for "than".
+            if pieces[place].word != ":" and not (pieces.has(place, "filler") and pieces.has(place - 1, *BOUNDS)):
+                break
+        elif not pieces.has(place, "plain", "names", "filler", "in_year", "verb", "same", "to"):
+            break
+    return found
+
+
+def _tail(pieces: Pieces, stop: int, following: int, has_bound: bool) -> _Tail:
+    comparison, names, place = Comparison(), list[int](), stop
+    while place < min(following, stop + _NAME_REACH):
+        senses = pieces[place].senses
+        found, size = (Comparison(), 1) if comparison.operator else _comparison_at(pieces, place, following, has_bound)
+        if found.operator:
+            comparison = found
+            names += [place] if "names" in senses and size == 1 else []
+        elif "names" in senses and "things" not in senses and (senses["names"] or "plain" not in senses):
+            names.append(place)
+        elif not _is_link_in_tail(pieces, place, is_first=place == stop):
+            break
+        place += size
+    return _Tail(place, comparison, names)
+
+
+def _comparison_at(pieces: Pieces, place: int, following: int, has_bound: bool) -> tuple[Comparison, int]:
+    """The comparison that follows an amount at some place, if one does, and how many pieces it has."""
+    ahead = _bound_at(pieces, place + 1)
+    if pieces.has(place, "or", "and") and ahead.operator and not _leads_to(pieces, place + 2, following):
+        return ahead._replace(operator=INCLUSIVE.get(ahead.operator, ahead.operator)), 2
+    if pieces.has(place, "follows"):
+        return _bound_at(pieces, place), 1
+    if pieces.has(place, "onward") and pieces.has(place + 1, "end", "stop", "and"):
+        return Comparison(">="), 1
+    # In "under 500 max 100 cm", "max" belongs to the next amount.
+    if has_bound and _leads_to(pieces, place + 1, following) and not pieces.is_joined(place):
+        return Comparison(), 1
+    operators = (("or_less", "<="), ("or_more", ">="), ("or_so", "about"))
+    return Comparison(next((operator for sense, operator in operators if pieces.has(place, sense)), "")), 1
+
+
+def _is_link_in_tail(pieces: Pieces, place: int, is_first: bool) -> bool:
+    """Whether a word only joins an amount to what follows, as in "16 GB of RAM" and "2024 model or later"."""
+    if is_first and pieces.has(place, "filler") and pieces.has(place + 1, "or", "or_more"):
+        return True
+    noun = place + 1 + pieces.has(place + 1, "definite")
+    return pieces.has(place, "preposition", "definite") and pieces.has(noun, "names") and not pieces.has(noun, "room")
+
+
+def _leads_to(pieces: Pieces, place: int, following: int) -> bool:
+    """Whether only small words lie between a piece and the next amount."""
+    if following == len(pieces) or following - place > 2:
+        return False
+    return all(pieces.has(x, "plain", "names") and not pieces.has(x, "and") for x in range(place, following))
+
+
+def _settled(pieces: Pieces, figure: Figure, lead: Comparison, tail: Comparison, own: range) -> Comparison:
+    """The comparison of a figure, from those on either side of it, or else from the pieces that are its `own`."""
+    is_weak = lead.operator in ("", "about") or tail.operator == INCLUSIVE.get(lead.operator)
+    operator, columns = tail if tail.operator and is_weak else lead
+    if figure.is_range and operator not in ("<", ">") and not tail.operator:
+        operator = "between"
+    if not operator and not figure.could_be_year:
+        is_more = pieces.has(figure.first - 1, "raise_by") or pieces.has(figure.stop, "more")
+        operator = "+" if is_more else "-" if pieces.has(figure.first - 1, "lower_by") else ""
+    if figure.is_age and not columns:
+        operator = _FOR_AGES.get(operator, operator)
+    return Comparison(operator or ("" if figure.is_date else _implied(pieces, figure, own)), columns)
+
+
+def _implied(pieces: Pieces, figure: Figure, own: range) -> str:
+    """The comparison in "it is 45 cm, so nothing wider than that" and in "my wall is 2 m"."""
+    for place in range(figure.stop, min(own.stop, figure.stop + _THAN_THAT_REACH)):
+        is_last = not pieces.has(place + 1, "relative") or pieces.has(place + 2, "end", "stop")
+        if pieces.has(place + 1, "than_that") and is_last and (operator := _bound_at(pieces, place).operator):
+            return operator if negation_before(pieces, place, figure.stop) is None else _OPPOSITE[operator]
+    near = (*_clause_before(pieces, figure.first, own.start), figure.stop, figure.stop + 1)
+    is_measured = figure.units or (figure.low >= _LEAST_SUM and not figure.could_be_year)
+    return "<=" if is_measured and pieces.any_has(near, "room") else ""
+
+
+def _clause_before(pieces: Pieces, first: int, bound: int) -> Iterator[int]:
+    """The pieces before one in its clause, nearest first. A colon ends none, as in "price: 500"."""
+    places = range(first - 1, max(bound, first - _NAME_REACH) - 1, -1)
+    return takewhile(
+        lambda x: (
+            pieces[x].word == ":" or pieces.has(x - 1, *BOUNDS) or not pieces.has(x, "end", "stop", "waives_next")
+        ),
+        places,
+    )
+
+
+def _names_before(pieces: Pieces, first: int, bound: int) -> Iterator[int]:
+    return (x for x in _clause_before(pieces, first, bound) if pieces.has(x, "names") and not pieces.has(x, "things"))

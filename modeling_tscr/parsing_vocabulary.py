@@ -1,0 +1,216 @@
+"""Cuts a message into pieces, and gives each its senses as a word of limits: from a language, or from the catalogue."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from .catalogue_amounts import MILLION, UNITS, Amount
+from .catalogue_facets import Facets
+from .catalogue_things import Thing, Things
+from .parsing_lexicon import Lexicon
+from .parsing_limits import BOUNDS, LEANINGS, ORDERS
+from .parsing_pieces import Piece, Pieces, Senses
+from .parsing_terms import Terms
+from .parsing_typos import Typos
+from .parsing_word_cache import WordCache
+from .parsing_words import UNSPACED, WORD, fold
+
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("\n"): ".", ord("…"): "."}
+_PIECE = re.compile(
+    r"(?<![\w'’])['’][0-9]{2}(?![0-9'’])"
+    r"|(?:[0-9]{1,3}(?: [0-9]00\b){1,3}|[0-9]{1,15}+(?:[.,][0-9]{1,9}+){0,4}+|(?<![\w.])\.[0-9]{1,9}+)"
+    rf"|(?:(?!\d|{UNSPACED.pattern})[^\W_])++|{UNSPACED.pattern}"
+    r"|[<>]=|[-–—](?= ?[$€£¥]?\d)|(?<=\d)[\"”]|[^\w\s'’\"“”*–—-]"
+)
+_BY_COLUMN = (*BOUNDS, *ORDERS, *LEANINGS, "any")
+# How much a word says that a column is meant: as a word of its own name, and as a word for its role.
+_OWN, _BY_ROLE, _LESS_PLAIN = 4.0, 3.0, 0.01
+_SHORTEST_TYPO = 5
+_NEWEST_SHORT_YEAR = 40
+# A word with one of these senses is also known with a slip in it.
+_RESPELT = {*BOUNDS, "about", "between", "century", "by", "names", "units", "things", "flag", "scale"}
+_TABLES = {"number": "numbers", "scale": "scales", "decade_of": "decades", "spelt": "spellings"}
+_NOTHING: Senses = {}
+
+
+class Vocabulary:
+    """The senses of words for one catalogue.
+
+    Each kind of `words` in the language files is a sense, whose value is True. These senses have other values:
+
+    | Sense | Value |
+    | --- | --- |
+    | `digits`, `number`, `scale`, `decade_of` | The number |
+    | `units` | The units that the word may stand for |
+    | `names` | The columns that it names, each with how surely |
+    | `by` | For each of its other senses, such as "<" or `lowest`, the columns that the sense is about |
+    | `flag` | A column of yes or no, and whether the word says yes |
+    | `things` | The kinds of thing that it stands for |
+    | `counts` | It names a column, and can be counted: "one bedroom" |
+    | `orders_any`, `compares_any` | It goes with whichever column is named beside it |
+    | `plain` | It is a word of grammar, which describes nothing |
+    """
+
+    def __init__(self, facets: Facets, things: Things, terms: Terms, lexicon: Lexicon) -> None:
+        facts, self._stem = lexicon.limits, terms.stem
+        self._usual = {*lexicon.everyday, *lexicon.ordinary, *terms.function}
+        self._hedges, self._denials = frozenset(facts["words"]["hedge"]), frozenset(facts["words"]["before_hedge"])
+        self._senses: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._add_language(facts, terms)
+        self._add_columns(facets)
+        self._add_flags(facets, facts)
+        self._add_things(things, facts, frozenset(lexicon.everyday))
+        if facets.with_role("age"):  # "an 8 year old" is then about that column, and not about a date
+            for senses in self._entries(facets.roles["age"]["names"]):
+                senses.pop("years", None)
+        self._senses = dict(self._senses)
+        phrases = sorted((phrase.split() for phrase in self._senses if " " in phrase), key=len)
+        self._longest = {words[0]: len(words) for words in phrases}
+        self._of_word = WordCache(self._look_up).__getitem__
+
+    def pieces(self, text: str) -> Pieces:
+        """The longest phrase wins."""
+        matches = list(_PIECE.finditer(text.replace("\n", ".") if text.isascii() else text.translate(_FULL_WIDTH)))
+        words, found, place = [_folded(match[0]) for match in matches], Pieces(), 0
+        if not self._hedges.isdisjoint(words):
+            kept = [
+                n for n, word in enumerate(words) if not (n and word in self._hedges and words[n - 1] in self._denials)
+            ]
+            matches, words = [matches[n] for n in kept], [words[n] for n in kept]
+        while place < len(words):
+            word, size, senses = words[place], 1, None
+            for length in range(min(self._longest.get(word, 1), len(words) - place), 1, -1):
+                if senses := self._find(" ".join(words[place : place + length])):
+                    word, size = " ".join(words[place : place + length]), length
+                    break
+            start, end = matches[place].start(), matches[place + size - 1].end()
+            found.append(Piece(start, end, word, senses or self._of_word(word)))
+            place += size
+        return found
+
+    def _find(self, phrase: str) -> Senses | None:
+        """A noun or a unit is also known in the plural."""
+        if (senses := self._senses.get(phrase)) is None and (senses := self._senses.get(self._stem(phrase))):
+            # "Weighing" names the weight, but "covered" is no cover.
+            kept = ("names", "flag", *(("counts", "units", "things") if phrase.endswith("s") else ()))
+            return {sense: senses[sense] for sense in kept if sense in senses}
+        return senses
+
+    def _look_up(self, word: str) -> Senses:
+        if word[0] in "'’":
+            return {"digits": int(word[1:]) + (2000 if int(word[1:]) < _NEWEST_SHORT_YEAR else 1900)}
+        if word[-1].isdigit() and word.isascii():
+            # Nobody asks for 1.000 of anything to mean one.
+            value = Amount(word.replace(" ", "")).value("," if word.endswith((".000", ".500")) else ".")
+            return _NOTHING if value is None else {"digits": value}
+        if senses := self._find(word):
+            return senses
+        if len(word) >= _SHORTEST_TYPO - 1 and word not in self._usual:
+            near = [x for x, rest in self._typos.near(word).items() if x[0] == word[0] and not rest]
+            return self._senses[min(near)] if near else _NOTHING
+        return _NOTHING
+
+    @cached_property
+    def _typos(self) -> Typos:
+        words = (word for word, senses in self._senses.items() if not _RESPELT.isdisjoint(senses))
+        return Typos(word for word in words if len(word) >= _SHORTEST_TYPO)
+
+    def _entries(self, phrases: Iterable[str], inflected: bool = False) -> Iterator[dict[str, Any]]:
+        """The senses of some phrases, to add to. A noun is entered by its stem too."""
+        for phrase in phrases:
+            key = " ".join(_folded(piece) for piece in _PIECE.findall(phrase.translate(_FULL_WIDTH))) or phrase
+            yield from (self._senses[x] for x in dict.fromkeys([key, self._stem(key) if inflected else key]))
+
+    def _add_language(self, facts: Mapping[str, Any], terms: Terms) -> None:
+        for sense, phrases in (facts["words"] | {"plain": [*terms.function, *terms.facts["generic"]]}).items():
+            for senses in self._entries(phrases):
+                senses[sense] = True
+        for sense, kinds in (("orders_any", ORDERS), ("compares_any", BOUNDS)):
+            for senses in self._entries(phrase for kind in kinds for phrase in facts["words"][kind]):
+                senses[sense] = True
+        for sense, table in _TABLES.items():
+            for phrase, value in facts[table].items():
+                next(self._entries([phrase]))[sense] = value
+        # "M" may be metres, minutes or millions, and the columns decide.
+        units = [*((unit, [unit]) for unit in UNITS), *facts["units"].items(), ("min", ["m"]), (MILLION, ["m"])]
+        for unit, phrases in units:
+            for senses in self._entries(phrases, inflected=True):
+                senses.setdefault("units", {})[unit] = None
+
+    def _add_columns(self, facets: Facets) -> None:
+        def name(phrases: Iterable[str], weights: Mapping[str, float]) -> None:
+            for senses in self._entries(phrases, inflected=True):
+                names = senses.setdefault("names", {})
+                names |= {column: max(weight, names.get(column, 0)) for column, weight in weights.items()}
+
+        for place, (role, facts) in enumerate(facets.roles.items()):
+            columns = [column for column in facets.with_role(role) if column not in facets.flags]
+            # A role with no column is still named, so that "no wider than 100" is never read as a price.
+            name(facts.get("names", ()), {x: _BY_ROLE - _LESS_PLAIN * (place + n) for n, x in enumerate(columns)})
+            for senses in self._entries(facts["names"] if role == "capacity" and columns else (), inflected=True):
+                senses["counts"] = True
+            for sense in _BY_COLUMN:
+                for senses in self._entries(facts.get(sense, ())):
+                    senses[sense] = True
+                    own = [column for column in columns if column in facets.measures or sense == "any"]
+                    senses.setdefault("by", {}).setdefault(sense, []).extend(own)
+        for column, naming in facets.namings.items():
+            words = [
+                word for word in naming.words if self._senses.get(word, {}).keys().isdisjoint(("plain", "<=", ">="))
+            ]
+            if column not in facets.flags:
+                # Of "price" and "old price", the shorter is what "price" names. "Old" alone names neither.
+                weight = {column: _OWN - _LESS_PLAIN * len(words)}
+                shared = [word for word in words if column in self._senses.get(word, {}).get("names", [column])]
+                name([*shared, " ".join(words), "".join(words)] if words else (), weight)
+                for senses in self._entries(shared, inflected=True):
+                    senses["counts"] = True
+            if (measure := facets.measures.get(column)) and measure.unit:
+                next(self._entries([measure.unit])).setdefault("units", {})[measure.unit] = None
+
+    def _add_flags(self, facets: Facets, facts: Mapping[str, Any]) -> None:
+        """A flag is named by its whole name, by a synonym, or by any telling word of the name."""
+        for column in facets.flags:
+            words = facets.namings[column].words
+            if not words:
+                continue
+            phrases, lacks = (
+                {" ".join(words), "".join(words), column.replace("_", " ")},
+                words[-1] in facts["words"]["lacking"],
+            )
+            parts = words[:-1] if lacks else words
+            if all("plain" not in self._senses.get(word, ()) for word in parts):
+                telling = {x for x in parts if len(x) > 3 and not self._senses.get(x, {}).get("names")}
+                # Chinese has no spaces, and the last two characters of a name stand for it.
+                telling |= {word[-2:] for word in parts if UNSPACED.match(word)}
+                phrases |= set() if lacks else telling
+                for senses in self._entries(telling if lacks else (), inflected=True):
+                    senses["flag"] = (column, False)  # "no gluten" asks for gluten_free
+            stems = {self._stem(phrase.replace(" ", "")) for phrase in phrases}
+            for group in facts["features"]:
+                phrases.update(() if stems.isdisjoint(self._stem("".join(WORD.findall(x))) for x in group) else group)
+            for senses in self._entries(phrases, inflected=True):
+                senses["flag"] = (column, True)
+
+    def _add_things(self, things: Things, facts: Mapping[str, Any], everyday: Collection[str]) -> None:
+        meanings: dict[str, list[str]] = defaultdict(list)
+        for word, group in (*((x, some) for some in facts["things"] for x in some), *facts["broader"].items()):
+            meanings[word] += group
+        for kind in things.members:
+            for word in {kind, things.name(Thing(kind))}:
+                if self._senses.get(word, {}).keys() <= {"names", "counts", "highest", "orders_any", "flag"}:
+                    self._senses[word] |= {"things": (Thing(kind),)} | ({"everyday": True} if word in everyday else {})
+        # "Daybed" is a "day-bed".
+        for word, thing in things.hyphenated().items():
+            self._senses[word].setdefault("things", (thing,))
+        for phrase, group in meanings.items():
+            known = [thing for thing in map(things.of, group) if thing.head in things.members]
+            if found := tuple(dict.fromkeys(thing for thing in known if things.items(thing))):
+                for senses in self._entries([phrase], inflected=True):
+                    senses["things"] = found
+
+
+def _folded(piece: str) -> str:
+    return piece.lower() if piece.isascii() or not piece.isalpha() else fold(piece)
