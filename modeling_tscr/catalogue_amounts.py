@@ -28,6 +28,8 @@ _QUANTITIES: tuple[Mapping[str, float], ...] = (
     {"ml": 1, "cl": 10, "l": 1000},
     dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 1)
     | dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 60),
+    {"w": 1, "kw": 1000, "hp": 745.7},
+    {"hz": 1, "ghz": 1e9},
     {"kcal": 4.184, "kj": 1},
     {"mb": 0.001, "gb": 1, "tb": 1000},
     *(

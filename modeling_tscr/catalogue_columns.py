@@ -146,8 +146,8 @@ def column_type(name: str, values: Sequence[str]) -> ColumnType:
         return ColumnType.DATE
     amounts = amounts_of(values)
     unit = commonest_unit(amounts)
-    # "1980s" and "4K" are names, and so is "3D" beside "2D" or "PG".
-    numbers = [x for x in amounts if (is_currency(x.unit) or conversion(x.unit, unit)) and x.unit not in (*"sDK",)]
+    # "1980s", "4K" and "1080p" are names, and so is "3D" beside "2D" or "PG".
+    numbers = [x for x in amounts if (is_currency(x.unit) or conversion(x.unit, unit)) and x.unit not in (*"sDKp",)]
     if 2 * len(numbers) > len(values):
         return ColumnType.NUMBER
     if mostly(_DIGITS_AMONG_MARKS.fullmatch):

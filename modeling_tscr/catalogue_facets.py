@@ -11,7 +11,7 @@ import numpy as np
 from .catalogue import Catalogue
 from .catalogue_amounts import UNITS, is_currency
 from .catalogue_columns import ColumnType, is_price_name
-from .catalogue_measures import Measure, numbers_of, unit_in_titles
+from .catalogue_measures import Measure, days_of, numbers_of, unit_in_titles
 from .catalogue_roles import FORMER_PRICE, PARENT, POPULARITY, RATING, STOCK
 from .catalogue_rows import FEATURE
 from .parsing_words import UNSPACED, fold
@@ -63,7 +63,7 @@ class Facets:
         self.relations = [x for x in catalogue.graph.relations if not x.isdigit() and x not in (FEATURE, *dated)]
         self.namings = {name: self._naming(name) for name in (*numbers, *dated, *self.flags, *self.relations)}
         measures = {name: self._measure(name) for name in numbers}
-        measures |= {name: Measure(*numbers_of(catalogue, name), is_year=True) for name in dated}
+        measures |= {x: Measure(*numbers_of(catalogue, x), is_year=True, days=days_of(catalogue, x)) for x in dated}
         if any(catalogue.years):
             # A year in the title counts too.
             years, dated = np.array(catalogue.years, float), dated or [YEAR]
@@ -77,6 +77,21 @@ class Facets:
         """The columns that have a role, the most plainly named first: "price" comes before "old_price"."""
         found = (name for name, naming in self.namings.items() if role in naming.roles)
         return sorted(found, key=lambda x: (len(self.namings[x].roles), len(self.namings[x].words), len(x)))
+
+    @cached_property
+    def price(self) -> str | None:
+        """The column that a bare amount is about."""
+        columns = (*self.with_role("price"), *self.with_role("salary"))
+        return min(
+            filter(self.measures.__contains__, columns), key=lambda x: bool(FORMER_PRICE.fullmatch(x)), default=None
+        )
+
+    def label(self, column: str) -> str:
+        """A column's name as a person would say it, without its unit."""
+        naming = self.namings.get(column)
+        if naming and naming.words and column in self.measures:
+            return ("" if UNSPACED.match(naming.words[0]) else " ").join(naming.words)
+        return column.replace("_", " ")
 
     def column_of(self, entity: int) -> str | None:
         """The relation by which most items have an entity. Years and features are limited by their own columns."""
@@ -154,7 +169,11 @@ class Facets:
         written, likely = self.catalogue.columns[column].unit.casefold(), hints["unit"]
         unit = self._units.get(written, written) or naming.unit
         if not unit and is_currency(likely):
-            unit = next((x.unit.casefold() for x in self.catalogue.columns.values() if is_currency(x.unit)), "")
+            units = (
+                *(x.unit.casefold() for x in self.catalogue.columns.values()),
+                *(x.unit for x in self.namings.values()),
+            )
+            unit = next(filter(is_currency, units), "")
         elif not unit and likely == "%":
             unit = likely
         elif not unit and likely:
@@ -185,6 +204,9 @@ class Facets:
         """The parts of a name that is written as one word, such as "pricepernight", as far as they are known."""
         least = 1 if UNSPACED.search(word) else _LEAST_LETTERS
         if word not in self._parts and word.removesuffix("s") not in self._parts:
+            if cut := next((n for n in range(1, len(word)) if {word[:n], word[n:]} <= self._parts), None):
+                yield from (word[:cut], word[cut:])
+                return
             for size in range(min(len(word) - least, 12), 0, -1):
                 if word[:size] in self._parts and (
                     size > 2 or least == 1 or word[:size] == ("is" if is_first else "to")

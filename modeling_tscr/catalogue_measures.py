@@ -15,6 +15,7 @@ from .catalogue_amounts import MILLION, is_currency, quantity_of, unit_factor
 from .catalogue_columns import ColumnType
 
 _YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
+_MONTH_AND_DAY = re.compile(r"\d{4}[-./](\d\d?)[-./](\d\d?)")
 _UNIT_IN_TEXT = re.compile(r"\d ?([a-z]{2,6})\b")
 _TITLES_FOR_UNIT = 5000
 # "About" is this share of the amount, but no more than the second share of all that the column spans.
@@ -33,6 +34,7 @@ class Measure:
         unit: The unit that the catalogue gives, if any.
         likely_unit: That of most such columns, such as centimetres for a width.
         plain: The comparison that an amount stands for when the user gives none.
+        days: For dates, `(items,)` shares of a year, by which the items of one year are put in order.
     """
 
     lows: np.ndarray
@@ -41,6 +43,7 @@ class Measure:
     likely_unit: str = ""
     plain: str = ""
     is_year: bool = False
+    days: np.ndarray | None = None
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -107,6 +110,12 @@ def numbers_of(catalogue: Catalogue, column: str) -> tuple[np.ndarray, np.ndarra
         cells = [int(year[0]) if (year := _YEAR.search(str(cell))) else math.nan for cell in cells]
     lows, highs = ([pick(x) if isinstance(x, list) else x for x in cells] for pick in (min, max))
     return np.array(lows, float), np.array(highs, float)
+
+
+def days_of(catalogue: Catalogue, column: str) -> np.ndarray:
+    """How far into its year each date is. Only a date that starts with its year tells the month from the day."""
+    dates = (_MONTH_AND_DAY.match(str(item.fields.get(column, ""))) for item in catalogue)
+    return np.array([(32 * int(date[1]) + int(date[2])) / 3300 if date else 0 for date in dates])
 
 
 def unit_in_titles(catalogue: Catalogue, likely_unit: str) -> str:

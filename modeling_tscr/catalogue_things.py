@@ -12,7 +12,7 @@ import numpy as np
 from .catalogue import Catalogue, Item
 from .catalogue_columns import ColumnType, is_price_name
 from .catalogue_measures import numbers_of
-from .catalogue_roles import KINDS, MAKER_OF_WORKS, named
+from .catalogue_roles import FORMER_PRICE, KINDS, MAKER_OF_WORKS, named
 from .parsing_terms import Terms
 from .parsing_typos import Typos
 from .parsing_words import phrase_of
@@ -23,6 +23,8 @@ _TITLES_FOR_NAME = 5
 # Where hardly any table is called a dining table, the others may be dining tables too.
 _LEAST_SHARE_OF_KIND = 0.01
 _MOSTLY = 0.8
+# Two kinds that each have so many items are different things, even in one category.
+_MANY = 20
 _HYPHENATED = re.compile(r"\b[^\W\d]{3,}+-[^\W\d]{3,}+")
 _SHORTEST_SLIP = 4
 
@@ -39,7 +41,8 @@ class Things:
 
     def __init__(self, catalogue: Catalogue, terms: Terms) -> None:
         self._catalogue, self._terms = catalogue, terms
-        columns = sorted(filter(is_price_name, catalogue.columns_of(ColumnType.NUMBER)), key=len)
+        columns = list(filter(is_price_name, catalogue.columns_of(ColumnType.NUMBER)))
+        columns.sort(key=lambda name: (bool(FORMER_PRICE.fullmatch(name)), len(name)))
         self._kinds = [terms.kind_of(item.title) for item in catalogue] if columns else []
         self._prices = numbers_of(catalogue, columns[0])[0] if columns else np.zeros(0)
         prices: dict[tuple[str, ...], list[float]] = defaultdict(list)
@@ -154,6 +157,7 @@ class Things:
             for node in nodes
             if counts[kind := self._kinds[node][0]] >= _MOSTLY * self._counts[kind]
             and kind != thing.head
+            and min(self._counts[kind], self._counts[thing.head]) < _MANY
             and not self._usual.get((kind,), self._prices[node]) < least
         ]
 

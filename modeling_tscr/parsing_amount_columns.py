@@ -32,7 +32,7 @@ class Comparison(NamedTuple):
 class AmountColumns:
     def __init__(self, facets: Facets) -> None:
         self._measures, self._capacities = facets.measures, facets.with_role("capacity")
-        self._price = next((column for column in facets.with_role("price") if column in facets.measures), None)
+        self._price = facets.price
         ranked = [*(column for role in facets.roles for column in facets.with_role(role)), *facets.measures]
         # Money is about the price, and not about an old price or a film's takings, unless they are named.
         self._doubts = {

@@ -79,11 +79,15 @@ class AmountReader:
 
             before = [place for place in _names_before(pieces, figure.first, bound) if place not in taken]
             readings = self._columns.readings(pieces, figure, comparison, before, tail.names)
+            if figure.could_be_year and pieces.has(figure.first - 1, "month"):
+                # Months are not read, and a bound with no column is reported as such.
+                first, readings, comparison = min(first, figure.first - 1), {}, Comparison(">=")
             best = max(readings, key=readings.__getitem__, default="")
             names = [place for place in (*before, *tail.names) if best in pieces[place].senses["names"]]
             # A name that suits the next amount better is left to it: "under 500 width under 100".
             stop = next((x for x in tail.names if x not in names and pieces[x].senses["names"]), tail.stop + is_refused)
-            is_bare = not (figure.units or figure.is_date or names or comparison.columns)
+            is_dated = figure.is_date or (figure.could_be_year and pieces.has(figure.first - 1, "in_year"))
+            is_bare = not (figure.units or is_dated or names or comparison.columns)
             first, is_money = first if negation is None else negation, any(map(is_currency, figure.units))
             yield Phrase(first, stop, figure.first, names, comparison.operator, readings, is_bare, is_negated, is_money)
             bound, was_negated = stop, is_negated

@@ -116,7 +116,9 @@ class Said(NamedTuple):
         asked: The items whose titles name the thing that is wanted, as "Hoodie" does in "a red hoodie".
         spent: The stretches that describe no item, since they only set or lift a limit.
         columns: For the assistant's question, the columns that a short answer to it is about.
+        avoids: It is the assistant's question about what the user does not want.
         corrects: It has a word such as "actually", or else it `is_short`, as "800" is.
+        is_bare: It opens with a name, with no word of opinion.
         is_idle: It has only small words, as "hmm, ok" does, so there is nothing in it to take back.
         keeps: It has a word such as "same", so that the limits go on for another thing.
         assents: It opens with a word such as "yes".
@@ -131,8 +133,10 @@ class Said(NamedTuple):
     asked: Sequence[int] = ()
     spent: Sequence[Span] = ()
     columns: Sequence[str] = ()
+    avoids: bool = False
     corrects: bool = False
     is_short: bool = False
+    is_bare: bool = False
     is_idle: bool = False
     keeps: bool = False
     assents: bool = False
@@ -142,4 +146,4 @@ class Said(NamedTuple):
     def needs_question(self) -> bool:
         """Whether its meaning may depend on the question that it answers."""
         is_open = (isinstance(x, Amount) or (isinstance(x, Change) and not x.columns) for x in self.statements)
-        return self.assents or any(is_open)
+        return self.assents or self.is_bare or any(is_open)

@@ -28,7 +28,13 @@ def _order(pieces: Pieces, place: int, facets: Facets) -> tuple[Limit, range] | 
     # "Longest" is about the length, unless a name follows, as in "longest battery life".
     if pieces.has(place, "orders_any", "sort", "sort_verb"):
         names = _names(pieces, place + step, step) if "sort_verb" not in senses else []
-        if not names and operator and step > 0 and pieces.has(place + 1, "end", "stop"):  # "which scores highest?"
+        if (
+            not names
+            and operator
+            and step > 0
+            and not pieces.has(place, *BOUNDS)
+            and pieces.has(place + 1, "end", "stop")
+        ):  # "which scores highest?"
             names = _names(pieces, place - 1, -1)
         by = next((x for x in range(place, place + _ACCORDING_REACH) if pieces.has(x, "according_to")), None)
         if not names and by and (far := _names(pieces, by + 1, 1)):  # "the best film of 1994 by rating"

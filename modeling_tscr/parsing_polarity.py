@@ -93,7 +93,8 @@ class Polarity:
             ahead = [*after, following.kinds] if following else after
             verdict = _opinion_after(ahead[:_REACH], subject, is_item)
             if verdict is not None:
-                for each in (*unjudged, subject):
+                # "Red, blue is out" is no list, while "red, blue and green are out" is.
+                for each in (*(unjudged if _has(subject.gap, "joiner") else ()), subject):
                     each.verdict = verdict
                 unjudged = []
             said.append(frozenset())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from .catalogue import Catalogue
@@ -133,6 +134,8 @@ class Reader:
         if question:
             answers = self._answers(question, own)
             offer = self._offer(question) if said.needs_question else offer
+            if offer.avoids and said.is_bare:
+                pairs = _as_refused(pairs)
             # A bare "2" after "For how many nights?" corrects no limit.
             is_answer = said.is_short and "?" in question.passage.tokens and not offer.columns
             corrects = said.corrects and not is_answer
@@ -177,3 +180,10 @@ class Reader:
             return []
         opinion = Opinion(offer.nodes, answer[0])
         return [(Link(link.node, reply.passage.start(0), answer[1]), opinion) for link in question.links]
+
+
+def _as_refused(pairs: list[tuple[Link, Opinion | None]]) -> list[tuple[Link, Opinion | None]]:
+    """The names that open a message, as the answer to "Anything to avoid?"."""
+    bare = takewhile(lambda x: x and x.verdict == Verdict.NAMED, (opinion for _, opinion in pairs))
+    refused = {opinion: Opinion(opinion.nodes, Verdict.DISLIKED) for opinion in bare if opinion}
+    return [(link, refused.get(opinion, opinion) if opinion else None) for link, opinion in pairs]

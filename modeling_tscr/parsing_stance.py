@@ -94,12 +94,17 @@ class Stances:
 
 
 def _points(pieces: Pieces, first: int, place: int) -> bool:
-    """Whether a word such as "that" is the subject of its clause. It is not in "one that is" or "it is for"."""
+    """Whether a word such as "that" is its clause's subject. It is not in "one that is", "it is for" or "it to 50"."""
     if not pieces.has(place, "pointing") or place - first >= _POINTING_REACH:
         return False
     is_relative = place > first and pieces.has(place, "relative") and not pieces.has(place - 1, "and", "copula")
+    is_relative |= pieces.has(place, "relative") and pieces.has(place + 1, "negated_verb")
     is_first = all(pieces.has(x, "plain", "negation", "correction", "half") for x in range(first, place))
-    return is_first and not is_relative and not pieces.any_has((place + 1, place + 2), "spent_on")
+    return (
+        is_first
+        and not is_relative
+        and not (pieces.any_has((place + 1, place + 2), "spent_on") or pieces.has(place + 1, "to"))
+    )
 
 
 def negation_before(pieces: Pieces, place: int, bound: int = 0) -> int | None:

@@ -40,7 +40,7 @@ class Standing:
         Alone, "a sofa" only ranks. Beside "under 1000" it must choose, or covers would be all that is left.
         """
         limits = [limit for places in self._columns.values() for limit in places.values()]
-        if all(limit.operator in ("kind", "not_kind", "lacks") for limit in limits):
+        if all(limit.operator in ("kind", "not_kind") for limit in limits):
             limits = [limit for limit in limits if limit.operator != "kind"]
         return sorted(limits, key=lambda limit: (limit.message, limit.span)), self._columns[THING].get(WANTED)
 
@@ -64,7 +64,7 @@ class Standing:
                     self._scale(columns, span, factor)
                 case Change("drop", _, columns):
                     for column in columns or asked:
-                        self._drop(column, lifts=bool(columns) and said.corrects)
+                        self._drop(column, lifts=bool(columns) and said.corrects and not said.is_short)
                 case Proposal(Limit(_, "kind", things), _, False) if old := self._columns[THING].get(WANTED):
                     if {x.head for x in things}.isdisjoint(x.head for x in old.value) and not said.keeps:
                         self._change_topic(keeps=False)

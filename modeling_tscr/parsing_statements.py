@@ -9,12 +9,24 @@ from .catalogue_things import Things
 from .parsing_amounts import AmountReader, Phrase
 from .parsing_changes import CUES, after_undo, changes
 from .parsing_lexicon import Lexicon
-from .parsing_limits import BOUNDS, LEANINGS, ORDERS, Amount, Change, Limit, Placed, Proposal, Said, Statement
+from .parsing_limits import (
+    BOUNDS,
+    LEANINGS,
+    LEAST_EVIDENCE,
+    ORDERS,
+    Amount,
+    Change,
+    Limit,
+    Placed,
+    Proposal,
+    Said,
+    Statement,
+)
 from .parsing_linker import Link
 from .parsing_orders import orders
 from .parsing_pieces import Pieces
 from .parsing_polarity import Opinion, Verdict
-from .parsing_stance import Stance, Stances
+from .parsing_stance import Stance, Stances, negation_before
 from .parsing_terms import Terms
 from .parsing_values import ValueReader, wanted_features
 from .parsing_vocabulary import Vocabulary
@@ -113,6 +125,7 @@ class StatementReader:
             spent=[statement.span for statement in statements if _is_spent(statement)],
             corrects=corrects or is_short,
             is_short=is_short and not corrects,
+            is_bare=any(at[0] <= 1 and judged[x].verdict == Verdict.NAMED for x, at in placed.items()),
             is_idle=only_undoes and not judged and all(piece.senses for piece in pieces),
             keeps="same" in senses,
             assents=pieces.has(0, "assent") and not pieces.has(1, "negation"),
@@ -131,7 +144,11 @@ class StatementReader:
             asking.add(min(asking) - 1)
         # A "yes" does not choose between "cheap or moderate".
         offers = [x for place, x in found if stances.sentences[place] in asking - stances.sentences_with("or")]
-        return Said(offers, columns=list(dict.fromkeys(columns)))
+        return Said(
+            offers,
+            columns=list(dict.fromkeys(columns)),
+            avoids=any("avoiding" in own or "negated_verb" in own for own in inside),
+        )
 
     def _find(self, scan: Scan, judged: Mapping[Link, Opinion]) -> _Found:
         pieces, facets, placed = scan.pieces, self._facets, _placed(scan.pieces, judged)
@@ -147,6 +164,8 @@ class StatementReader:
 
         found = [*_of_amounts(stances, phrases), *self._of_orders(stances, scan)]
         covering = {place for phrase in phrases if phrase.readings for place in range(phrase.number, phrase.stop)}
+        if "gratis" in senses and facets.price and facets.measures[facets.price].values[0] == 0:
+            found += _of_gratis(stances, facets.price)
         if facets.flags:
             found += wanted_features(stances, titles)
             covering.update(place for place, piece in enumerate(pieces) if "flag" in piece.senses)
@@ -222,6 +241,21 @@ def _of_amounts(stances: Stances, phrases: Sequence[Phrase]) -> Iterator[Placed]
         ):
             is_lenient, is_alternative = stances.clauses[number] in lenient, pieces.has(first - 1, "or")
             yield number, Amount(span, operator, readings, is_explicit, is_bare, is_lenient, is_alternative)
+
+
+def _of_gratis(stances: Stances, price: str) -> Iterator[Placed]:
+    """The "free" of "free parking" and of "gluten free" is no price."""
+    pieces = stances.pieces
+    for place in range(len(pieces)):
+        is_alone = not pieces.has(place + 1, "flag") and (
+            place == 0 or pieces.has(place - 1, "plain", "stop", "end", "wanting")
+        )
+        if pieces.has(place, "gratis") and is_alone and stances.is_request(place):
+            operator = "<=" if negation_before(pieces, place) is None else ">"
+            yield (
+                place,
+                Amount(pieces.span(place, place), operator, {price: (LEAST_EVIDENCE, 0, 0)}, True, False, False, False),
+            )
 
 
 def _is_firm(statement: Statement) -> bool:

@@ -125,6 +125,8 @@ def _is_aside(stances: Stances, places: range, ends: Collection[int]) -> bool:
     lead = before - pieces.has(before, "determiner", "definite")
     if pieces.has(places[-1], "things") and pieces.has(lead, "preposition") and pieces.has(lead - 1, "things"):
         return True  # "a cover for a backpack"
+    if pieces.has(lead, "fitting") and lead < before:
+        return True  # "it must fit in a small box"
     if pieces.has(before, "definite"):
         return stances.start_of_clause(before) == before and pieces.has(places.stop, "wanting", "firm")
     if pieces.has(before, "owner", "example"):

@@ -62,9 +62,7 @@ class Vocabulary:
         self._add_columns(facets)
         self._add_flags(facets, facts)
         self._add_things(things, facts, frozenset(lexicon.everyday))
-        if facets.with_role("age"):  # "an 8 year old" is then about that column, and not about a date
-            for senses in self._entries(facets.roles["age"]["names"]):
-                senses.pop("years", None)
+        self._yield_to_columns(facets, facts)
         self._senses = dict(self._senses)
         phrases = sorted((phrase.split() for phrase in self._senses if " " in phrase), key=len)
         self._longest = {words[0]: len(words) for words in phrases}
@@ -161,14 +159,28 @@ class Vocabulary:
                 word for word in naming.words if self._senses.get(word, {}).keys().isdisjoint(("plain", "<=", ">="))
             ]
             if column not in facets.flags:
-                # Of "price" and "old price", the shorter is what "price" names. "Old" alone names neither.
+                # Of "price" and "old price", the shorter is what "price" names. A word that names another column by
+                # its role, as "old" does the year, is left to that one.
                 weight = {column: _OWN - _LESS_PLAIN * len(words)}
-                shared = [word for word in words if column in self._senses.get(word, {}).get("names", [column])]
+                shared = [word for word in words if column in (self._senses.get(word, {}).get("names") or [column])]
                 name([*shared, " ".join(words), "".join(words)] if words else (), weight)
                 for senses in self._entries(shared, inflected=True):
                     senses["counts"] = True
             if (measure := facets.measures.get(column)) and measure.unit:
                 next(self._entries([measure.unit])).setdefault("units", {})[measure.unit] = None
+
+    def _yield_to_columns(self, facets: Facets, facts: Mapping[str, Any]) -> None:
+        """With a column of ages, "8 years old" is no date. With a column of watts, the "w" of "800w" is no number."""
+        others = {column for column, measure in facets.measures.items() if not measure.is_year}
+        units = {facets.measures[column].unit for column in others}
+        years = self._entries(facts["words"]["years"])
+        counted = [x for x in others if not {*facts["words"]["years"]}.isdisjoint(facets.namings[x].words)]
+        for senses in years if counted or facets.with_role("age") else ():
+            senses.pop("years", None)
+            senses["names"] = senses.get("names", {}) | dict.fromkeys(counted, _OWN)
+            senses["counts"] = True
+        for senses in self._entries(facts["scales"].keys() & units):
+            del senses["scale"]
 
     def _add_flags(self, facets: Facets, facts: Mapping[str, Any]) -> None:
         """A flag is named by its whole name, by a synonym, or by any telling word of the name."""

@@ -52,7 +52,12 @@ def wanted_things(stances: Stances, things: Things, money: Collection[int], take
             is_aside = pieces.has(lead, "preposition", "part") and not is_asked
             has_money = pieces.has(lead - 1, "names") or any(lead - 1 - n in money for n in range(_MONEY_REACH))
             if not is_aside or pieces.has(lead, "among") or (has_money and pieces.has(lead, "spent_on")):
-                wanted, place, last = Proposal(limit, is_weak=is_aside or pieces.has(first - 1, "definite")), head, head
+                # "The frame is too low" and "rest unchanged" start no new search.
+                is_subject = (
+                    lead == head - 1 and not is_asked and not pieces.is_plural(head) and not pieces.senses(head + 1)
+                )
+                is_weak = is_aside or is_subject or pieces.has(first - 1, "definite")
+                wanted, place, last = Proposal(limit, is_weak=is_weak), head, head
     if wanted:
         yield place, wanted
 

@@ -76,7 +76,9 @@ class Explainer:
             reasons = [self._by_words(item, reason, chat, terms) for item, reason in zip(items, reasons, strict=True)]
         for item, reason in zip(items, reasons, strict=True) if choice.tests else ():
             if unknown := choice.unknown(item):
-                reason["because"] += f", but it has no {' or '.join(unknown).replace('_', ' ')} listed"
+                reason["because"] += (
+                    f", but it has no {' or '.join(map(self._tokenizer.reader.facets.label, unknown))} listed"
+                )
         return reasons
 
     def _by_words(self, node: int, reason: dict[str, Any], chat: ChatState, terms: Terms) -> dict[str, Any]:

@@ -117,7 +117,8 @@ class Chooser:
     def _keys(self, limit: Limit, items: np.ndarray) -> list[np.ndarray]:
         """What an order sorts some items by. Those that have its words come first, and those with no value last."""
         measure = self._facets.measures[limit.column]
-        values = measure.lows[items] if limit.operator in ("lowest", "low") else -measure.highs[items]
+        days = 0 if measure.days is None else measure.days[items]
+        values = measure.lows[items] + days if limit.operator in ("lowest", "low") else -measure.highs[items] - days
         values = np.nan_to_num(values, nan=np.inf)
         if limit.operator in LEANINGS:
             return [values > np.quantile(values, _LEANING_SHARE, method="lower")]

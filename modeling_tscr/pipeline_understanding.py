@@ -59,7 +59,7 @@ def understood(chat: Chat, state: ChatState, choice: Choice, edition: Edition) -
 
 def _plain(limit: Limit, edition: Edition) -> dict[str, Any]:
     facets, (column, operator, value) = edition.tokenizer.reader.facets, limit[:3]
-    names, measure, label = facets.catalogue.names, facets.measures.get(column), column.replace("_", " ")
+    names, measure, label = facets.catalogue.names, facets.measures.get(column), facets.label(column)
     unit = measure.unit if measure else ""
     if operator in ("has", "lacks"):
         value = [sorted(names[node] for node in group) for group in (value if operator == "has" else [value])]

@@ -47,9 +47,12 @@ def value_synonyms(
         roles = facets.namings[column].roles
         names = [phrase_of(column), *(name for role in roles for name in facets.roles.get(role, {}).get("names", ()))]
         found |= _codes(phrases, names, words["abbreviations"])
-        # With a column for it, "party" is a kind of game in any letter case.
+        # With a column for it, "party" is a kind of game in any letter case, and "part time" a kind of job.
         plain = {*phrases}.intersection(everyday).difference(words["evaluative"], terms.function)
         found |= {phrase: phrase for phrase in sorted(plain) if "kind" in roles}
+        found |= {
+            phrase: phrase for phrase in phrases if " " in phrase and {*phrase.split()} <= {*everyday} - terms.function
+        }
     for groups, meanings in ((words["values"], short | values), (alike, short)):
         for group in groups:
             if meaning := next(filter(None, (meanings.get(phrase_of(word)) for word in group)), None):

@@ -25,6 +25,7 @@ PEOPLE = [f"Ann {''.join(letters).title()}son" for letters in product(["ba", "ke
 TITLES = ["Alien (1979)", "Dune (1984)", "Dune (2021)", "It (2017)", "Blades of Glory (2007)", "活着"]
 NAMES = ["horror", "rom-com", "scary", "Alien", "Dune", '"Dune"', "it", "blades of glroy", "@1", "《活着》", PEOPLE[0]]
 CUES = ["no", "not", "I love", "I hate", "but", "or", "with", "too", "anything but", "was bad", "remake", "不喜欢"]
+CUES += ["under 90", "1k", "two", "from the 90s", "newest", "scratch that", "any genre", "start over", "yes", "too"]
 MARKS = [",", ".", "?", "-", "(", "\n", "@", "1984"]
 phrases = st.lists(st.sampled_from(NAMES) | st.sampled_from(CUES + MARKS), min_size=1, max_size=4).map(" ".join)
 
@@ -103,6 +104,20 @@ def test_a_chat_of_many_turns_takes_linear_work(films, question, answer):
         films.mentions([Message(*pair) for texts in turns for pair in zip(("assistant", "user"), texts, strict=True)])
 
     assert_linear(read, 10)
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    ["sofa or", "a desk under {n},", "not {n} cm wide", "blue or", "washable", "cheapest", "{n} {n} hundred", "forget"],
+)
+@pytest.mark.parametrize("joint", [" ", " // ", " // scratch that // "])
+def test_limits_take_linear_work(furniture, chat, phrase, joint):
+    def read(count):
+        furniture.tokenizer.mentions(
+            chat(joint.join(f"{phrase.format(n=count + n)} x{count}{n:03}" for n in range(count)))
+        )
+
+    assert_linear(read, 100)
 
 
 @pytest.mark.parametrize("opening", ["", "no", "I love", "I changed my mind about"])

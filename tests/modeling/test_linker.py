@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_tscr import Catalogue, Item, Lexicon
+from datasets_scripts.lexicon.languages import starting_lexicon
+from modeling_tscr import Catalogue, Item, Lexicon, TSCRTokenizer
 from modeling_tscr.parsing_linker import Linker
 from modeling_tscr.parsing_words import Passage
 
@@ -119,3 +120,54 @@ def test_a_long_title_survives_a_doubled_letter(tokenizer, data):
 def test_a_title_with_several_marks_in_a_row_links_as_it_is_written(title):
     linker = Linker(Catalogue.from_triples([Item("1", title)]), Lexicon())
     assert linker.link(Passage(f"I loved {title}"))[0][:3] == (0, 8, 8 + len(title))
+
+
+SPELT = ["Nova S24", "Nova S24+", "Practical C++", "Practical C#", "M (1931)", "MASH (1970)", "Trail Mix (With Nuts)"]
+SPELT += [
+    "Trail Mix (Nut Free)",
+    "Memory Card 128GB",
+    "Pixel 8",
+    "दाल",
+    "दिल",
+    "ต้มยำกุ้ง",
+    "기생충",
+    "الرسالة",
+    "ガンダム",
+]
+SPELT += ["Kırmızı Bardak", "300 (2006)", "3:10 to Yuma (2007)", "The Comedy (2012)", "Mars (2004)", "2012 (2009)"]
+
+
+@pytest.fixture(scope="module")
+def spelt():
+    items = [Item(str(number), title) for number, title in enumerate(SPELT)]
+    catalogue = Catalogue.from_triples(items, [(4, "genre", "horror"), (5, "genre", "comedy")])
+    return TSCRTokenizer(catalogue, starting_lexicon(catalogue))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I have the Nova S24+", ["Nova S24+"]),
+        ("I have the nova s24, and love it", ["Nova S24"]),
+        ("I read Practical C# and practical c++", ["Practical C#", "Practical C++"]),
+        ("I loved M*A*S*H", ["MASH (1970)"]),
+        ("I hate Trail Mix (Nut Free)", ["Trail Mix (Nut Free)"]),
+        ("Memory Card 128 GB and Pixel8", ["Memory Card 128GB", "Pixel 8"]),
+        ('मुझे "दिल" पसंद है', ["दिल"]),
+        ("ฉันชอบต้มยำกุ้งมาก", ["ต้มยำกุ้ง"]),
+        ("기생충을 봤어요", ["기생충"]),
+        ("الرِّسَالَة", ["الرسالة"]),
+        ("ｶﾞﾝﾀﾞﾑ", ["ガンダム"]),
+        ("KIRMIZI BARDAK", ["Kırmızı Bardak"]),
+        ("my email is horror.fan@mail.example, see https://x.example/comedy", []),
+        ("my budget is $300, or under 300", []),
+        ("see you @10:30, and more like #3", []),
+        ('I loved 300, "300" and 3:10 to Yuma', ["300 (2006)", "300 (2006)", "3:10 to Yuma (2007)"]),
+        ("a comedy from 2012", ["comedy"]),
+        ("I saw The Comedy (2012)", ["The Comedy (2012)"]),
+        ("a man stranded alone on Mars", []),
+        ("I'm keen on Mars", ["Mars (2004)"]),
+    ],
+)
+def test_a_name_links_as_it_is_spelt_in_any_script_and_not_inside_something_else(spelt, text, expected):
+    assert understood(spelt, text) == expected

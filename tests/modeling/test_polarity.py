@@ -95,6 +95,13 @@ def test_chinese_dislikes(text, expected):
         "my wife hates horror",
         "I'm not really a horror person",
         "a comedy without any horror",
+        "too scary",
+        "I don't like it when a movie is scary",
+        "no horror, something for kids",
+        "no horror, a comedy",
+        "I don&#39;t like horror",
+        "no&nbsp;horror",
+        "a comedy that isn't scary",
     ],
 )
 def test_ways_to_rule_a_genre_out(tokenizer, text):

@@ -1,0 +1,203 @@
+"""Which limits a chat sets. Each is given as `understand` describes it."""
+
+from datetime import date
+
+import pytest
+
+
+@pytest.fixture
+def read(chat):
+    def descriptions(recommend, text):
+        understood = recommend.understand(chat(text))
+        return "; ".join(limit["description"] for limit in (*understood["limits"], *understood["order"]))
+
+    return descriptions
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("under 1000", "price under 1000 eur"),
+        ("at most €1,200.50", "price at most 1200.5 eur"),
+        ("1.5k tops", "price at most 1500 eur"),
+        ("no more than two hundred and fifty euros", "price at most 250 eur"),
+        ("my budget is 1 200", "price at most 1200 eur"),
+        ("I don't want to spend over a grand", "price at most 1000 eur"),
+        ("it mustn't set me back more than 300", "price at most 300 eur"),
+        ("not a euro over 300", "price at most 300 eur"),
+        ("anything over 500 is too much", "price at most 500 eur"),
+        ("no I want it under 500", "price under 500 eur"),
+        ("undr 500", "price under 500 eur"),
+        ("between 1 and 2k", "price at least 1000 eur; price at most 2000 eur"),
+        ("€100-€200", "price at least 100 eur; price at most 200 eur"),
+        ("around 1000", "price 850 to 1150 eur"),
+        ("no wider than 1.2 m", "width at most 120 cm"),
+        ("40 inches tall or less", "height at most 101.6 cm"),
+        ("my wall is 5 ft 6", "width at most 167.64 cm"),
+        ("the gap is 90 cm, so nothing wider than that", "width at most 90 cm"),
+        ("price under 500 width under 100", "price under 500 eur; width under 100 cm"),
+        ("lighter than 22 lbs", "weight under 9.97903 kg"),
+        ("4.5+ stars", "rating at least 4.5"),
+        ("rated 4.5/5 or better", "rating at least 4.5"),
+        ("blue or gray", "colour Blue or Grey"),
+        ("any colour but red", "colour not Red"),
+        ("washable, and on sale", "washable: yes; on sale: yes"),
+        ("the cheapest", "lowest price first"),
+        ("sort by rating", "highest rating first"),
+        ("not too expensive", "low price first"),
+        ("a couch under 1000", "sofa; price under 1000 eur"),
+        ("a cover for my sofa, max 50", "cover; price at most 50 eur"),
+        ("I have 300 euros for a desk", "price at most 300 eur; desk"),
+        ("cofee table or desk under 200", "coffee table or desk; price under 200 eur"),
+        ("a sofa", ""),
+        ("a table for 6", ""),
+        ("we stay 4 nights, call me at 10:30", ""),
+        ("I bought a desk for 300 once", ""),
+    ],
+)
+def test_limits_in_a_shop(read, furniture, text, expected):
+    assert read(furniture, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a comedy after 2010", "genre Comedy; year after 2010"),
+        ("a comedy from 2012", "genre Comedy; year 2012"),
+        ("nothing before 2000", "year from 2000"),
+        ("2005 or newer", "year from 2005"),
+        ("from '84 to '99", "year from 1984; year up to 1999"),
+        ("the late nineties", "year 1995 to 1999"),
+        ("the 50s or 80s", "year 1950 to 1959 or 1980 to 1989"),
+        ("not from the 90s", "year not 1990 to 1999"),
+        ("20th century", "year 1900 to 1999"),
+        ("before 1960 or after 2010", "year not 1960 to 2010"),
+        ("less than ten years old", f"year from {date.today().year - 10}"),
+        ("nothing over two and a half hours or before 1990", "runtime at most 150 min; year from 1990"),
+        ("shorter than 1h45", "runtime under 105 min"),
+        ("I don't want comedies older than 1990", "year from 1990; genre Comedy"),
+        ("no horror under an hour and a half", "genre not Horror; runtime under 90 min"),
+        ("over half a million votes", "votes over 500000"),
+        ("under 300", ""),
+        ("a crime thriller", "genre Crime and Thriller"),
+        ("westerns and comedies", "genre Western or Comedy"),
+        ("only animated films", "genre Animation"),
+        ("a non-animated comedy", "genre not Animation; genre Comedy"),
+        ("a comedy that is neither animated nor romantic", "genre Comedy; genre not Animation; genre not Romance"),
+        ("no horror, something for kids", "genre not Horror; genre Family"),
+        ("rated pg-13", "certificate PG-13"),
+        ("the best rated thriller", "genre Thriller; highest rating first"),
+        ("I love comedies", ""),
+        ("westerns are my favourite", ""),
+        ("I saw a western from 1994", ""),
+        ("Far Orbit is from 2001", ""),
+        ("a film for a 4 year old", ""),
+        ("Far Orbit, a western, or Tom Varga", ""),
+    ],
+)
+def test_limits_on_films(read, cinema, text, expected):
+    assert read(cinema, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a moderately priced guest house downtown", "pricerange moderate; type guesthouse; area centre"),
+        ("three stars, with free wifi", "stars 3; internet: yes"),
+        ("no parking in the north", "parking: no; area north"),
+        ("I don't need parking", ""),
+        (">Do you need parking? // no", ""),
+        ("for 5 people", "guests 5"),
+        ("The hotel should be a guesthouse", "type guesthouse"),
+    ],
+)
+def test_limits_on_hotels(read, hotels, text, expected):
+    assert read(hotels, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("三千五以内", "价格 at most 3500 元"),
+        ("不超过2k，内存至少12G", "价格 at most 2000 元; 内存 at least 12 gb"),
+        ("2023年以后的，要支持5G", "上市年份 after 2023; 是否支持5g: yes"),
+        ("华为或者小米，最轻的", "品牌 华为 or 小米; lowest 重量 first"),
+        ("高于五千的不要，苹果不考虑", "价格 at most 5000 元; 品牌 not 苹果"),
+        ("预算2000 // 加到3000吧", "价格 at most 3000 元"),
+        ("两千左右 // 价格无所谓", ""),
+    ],
+)
+def test_limits_in_chinese(read, phones, text, expected):
+    assert read(phones, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("under 500 // under 800", "price under 800 eur"),
+        ("under 500 // over 100", "price under 500 eur; price over 100 eur"),
+        ("under 500 // actually over 1000", "price over 1000 eur"),
+        ("under 500 // make it 800", "price at most 800 eur"),
+        ("under 500 // lower it to 300", "price at most 300 eur"),
+        ("under 500 // I can add another 100", "price at most 600 eur"),
+        ("under 500 // double it", "price at most 1000 eur"),
+        ("under 900, max 100 cm wide // actually 120", "price under 900 eur; width at most 120 cm"),
+        ("under 500, no wait, scratch that", ""),
+        ("under 500 and blue // any price is fine", "colour Blue"),
+        ("under 500 and blue // the colour doesn't really matter", "price under 500 eur"),
+        ("under 500 // more expensive is fine", ""),
+        ("blue // under 500 // I take that back", "colour Blue"),
+        ("under 500 // under 200 // hmm // scratch that", "price under 500 eur"),
+        ("under 500 // with a USB port // I take that back", "price under 500 eur"),
+        ("blue, under 500 // I take that back", "colour Blue"),
+        ("blue // red", "colour Red"),
+        ("blue // red is fine too", "colour Blue or Red"),
+        ("under 500 // these are over 500!", "price under 500 eur"),
+        ("under 500 // why are you showing me things over 500?", "price under 500 eur"),
+        ("under 500 // that one isn't under 500", "price under 500 eur"),
+        ("a sofa under 1000 // forget the sofa, I need a desk", ""),
+        ("a sofa under 1000, not red // I need a desk under 300", "colour not Red; desk; price under 300 eur"),
+        ("a sofa under 1000 // what about a desk?", "price under 1000 eur; desk"),
+        ("a sofa under 1000 // it has to fit next to the desk", "sofa; price under 1000 eur"),
+        ("not red, under 500 // start over", ""),
+        (">What is your budget? // 500", "price at most 500 eur"),
+        ("under 500 // >How many do you need? // 400", "price under 500 eur"),
+        ("blue // >Which colour? // doesn't matter", ""),
+        ("under 500 // >Shall I go up to 800? // yes please", "price at most 800 eur"),
+        ("under 500 // >Shall I go up to 800? // no", "price under 500 eur"),
+        (">I have a blue one under 300. // tell me more", ""),
+        (">Would you like blue or red? // yes", ""),
+    ],
+)
+def test_limits_over_several_turns(read, furniture, text, expected):
+    assert read(furniture, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("no horror please // too scary", "genre not Horror"),
+        ("no horror please // these are still horror", "genre not Horror"),
+        ("no horror please // why are you showing me horror?", "genre not Horror"),
+        ("no horror please // my brother loves horror", "genre not Horror"),
+        (">Anything you would like to avoid? // Horror. I want a comedy", "genre not Horror; genre Comedy"),
+        ("no horror // any genre", "genre not Horror"),
+        ("no horror // actually horror is fine", ""),
+        ("no horror // I take that back", ""),
+        ("no horror // forget what I said about horror", ""),
+        ("no horror // actually, give me a horror film", "genre Horror"),
+        ("a horror film // actually my kids are joining, so make it family friendly", "genre Family"),
+        ("a thriller // it should be a crime film too", "genre Crime and Thriller"),
+    ],
+)
+def test_only_a_clear_change_of_mind_lifts_a_rule(read, cinema, text, expected):
+    assert read(cinema, text) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["kein Horror", "je ne veux pas de western", "haluaisin katsoa jotain muuta kuin horror tänään"]
+)
+def test_a_language_with_no_file_sets_no_limit_that_could_be_the_wrong_way_round(cinema, text):
+    understood = cinema.understand(text)
+    assert understood["limits"] == []
+    assert [part["text"].casefold() for part in understood["unread"]] in (["horror"], ["western"])
