@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 _CURRENCY = (
@@ -114,6 +115,7 @@ def quantity_of(unit: str) -> Mapping[str, float] | None:
     return next((sizes for sizes in _QUANTITIES if unit in sizes), None)
 
 
+@lru_cache(4096)
 def unit_factor(unit: str, wanted: str) -> float | None:
     """As `conversion`, for two units that are each known to be of their first quantity."""
     return conversion(unit, wanted) if unit == wanted or quantity_of(unit) is quantity_of(wanted) is not None else None

@@ -15,6 +15,7 @@ from .catalogue_measures import numbers_of
 from .catalogue_roles import FORMER_PRICE, KINDS, MAKER_OF_WORKS, named
 from .parsing_terms import Terms
 from .parsing_typos import Typos
+from .parsing_word_cache import WordCache
 from .parsing_words import phrase_of
 
 _LEAST_OF_KIND = 2
@@ -54,6 +55,7 @@ class Things:
             self._corrected(*each) for each in zip(catalogue, self._kinds, self._prices.tolist(), strict=False)
         ]
         self._titles: dict[str, dict[int, str]] = {}
+        self._narrowings, self._items = WordCache(self._narrowed), dict[Thing, list[int]]()
         self._typos: dict[str, Typos] = {}
 
     def _corrected(self, item: Item, kinds: tuple[str, list[str]], price: float) -> tuple[str, list[str]]:
@@ -131,6 +133,10 @@ class Things:
 
     def narrowed(self, head: str, words: str) -> Thing:
         """A thing with those of the words before it that titles put beside it too, as they do in "coffee table"."""
+        return self._narrowings[f"{head} {words}"] if words else Thing(head)
+
+    def _narrowed(self, phrase: str) -> Thing:
+        head, words = phrase.split(" ", 1)
         titles = self._titles_of(head).values()
         modifiers = tuple(self._respelt(stem, head) for stem in self._stems(words).split())
         least = max(min(_LEAST_OF_KIND, len(titles) / 5), _LEAST_SHARE_OF_KIND * len(titles))
@@ -142,6 +148,11 @@ class Things:
 
     def items(self, thing: Thing) -> list[int]:
         """The items that are such a thing, by their titles or by a category of that name."""
+        if thing not in self._items:
+            self._items[thing] = self._found(thing)
+        return self._items[thing]
+
+    def _found(self, thing: Thing) -> list[int]:
         phrase = f" {' '.join(thing.modifiers)} " if thing.modifiers else " "
         found = [node for node, title in self._titles_of(thing.head).items() if phrase in title]
         # A "sofa-bed" is first of all a sofa.

@@ -97,7 +97,7 @@ def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
     """A year in brackets goes with a title, "a 4 year old" is a child, and "one" is mostly a pronoun."""
     if figure.is_age:
         return operator in BOUNDS
-    if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and pieces.at(figure.stop).word == ")":
+    if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and not figure.is_range:
         return False
     if (
         pieces.has(figure.first, "one")
@@ -118,7 +118,9 @@ def _is_refused(pieces: Pieces, place: int) -> bool:
 
 def _bound_at(pieces: Pieces, place: int) -> Comparison:
     senses = pieces.senses(place)
-    operator = next((x for x in BOUNDS if x in senses), "")
+    if senses.keys().isdisjoint(BOUNDS):
+        return Comparison()
+    operator = next(x for x in BOUNDS if x in senses)
     return Comparison(operator, None if "compares_any" in senses else senses.get("by", {}).get(operator))
 
 

@@ -16,7 +16,8 @@ def changes(stances: Stances, taken: Collection[int], found: Sequence[Placed]) -
     pieces, drops = stances.pieces, list(_drops(stances, taken))
     busy = {stances.clauses[place] for place, _ in found}
     dropping = {stances.clauses[place] for place, statement in (*found, *drops) if isinstance(statement, Change)}
-    for place, (start, end, _, senses) in enumerate(pieces):
+    for place in pieces.having("reset", "double", "halve", "undo", "waives_next", "waives_last"):
+        start, end, _, senses = pieces[place]
         # A clause that names what it takes back takes nothing else back.
         if place in taken or (clause := stances.clauses[place]) in dropping:
             continue
@@ -40,7 +41,8 @@ def changes(stances: Stances, taken: Collection[int], found: Sequence[Placed]) -
 def _drops(stances: Stances, taken: Collection[int]) -> Iterator[Placed]:
     """The columns that are given up by name ("any price"), or by a word about them ("longer is fine")."""
     pieces, allowing = stances.pieces, stances.clauses_with("allows", "lenient")
-    for place, (start, end, _, senses) in enumerate(pieces):
+    for place in pieces.having("names", "by"):
+        start, end, _, senses = pieces[place]
         is_waived, by = place in stances.waived, senses.get("by", {})
         if place in taken or (stances.of[place] == Stance.REMARK and not is_waived):
             continue

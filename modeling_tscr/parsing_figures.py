@@ -12,7 +12,7 @@ _PARTS = {"early": (0, 4), "middle": (3, 7), "late": (5, 9)}
 _SMALLER_UNITS = {"h": "min", "ft": "in", "lb": "oz"}
 _MOST_PIECES = 12
 _NUMBERS = ("digits", "number", "scale", "one", "half")
-_OPENERS = frozenset((*_NUMBERS, "decade_of", "this_year", "last_year", "this_century", "last_century", "last_decade"))
+_OPENERS = (*_NUMBERS, "decade_of", "this_year", "last_year", "this_century", "last_century", "last_decade")
 
 
 class Figure(NamedTuple):
@@ -47,8 +47,8 @@ class Figure(NamedTuple):
 def figures(pieces: Pieces) -> Iterator[Figure]:
     """In the order spoken, with the two ends of a range as one."""
     last = None
-    for place, piece in enumerate(pieces):
-        if _OPENERS.isdisjoint(piece.senses) or (last and place < last.stop) or not (found := _figure(pieces, place)):
+    for place in pieces.having(*_OPENERS):
+        if (last and place < last.stop) or not (found := _figure(pieces, place)):
             continue
         if last and not last.is_range and (both := _range(pieces, last, found)):
             found = both

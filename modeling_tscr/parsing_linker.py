@@ -15,6 +15,7 @@ _YEAR = re.compile(r"(?:\.?[》\"”*])?[^\S\n]{0,3}(?:[(（\[] ?(\d{4}) ?[)）\
 _OPENING_QUOTE = ('"', "“", "‘", "'", "«", "《", "〈", "「", "『", "*")
 _CLOSING_QUOTE = re.compile(r"""[.,!?！？]?(?: ?[(（]\d{1,4}[)）])?["”’'»》〉」』*](?![A-Za-z])""")
 BOOK_QUOTES = re.compile("《([^《》]{1,100})》")
+_WORDS_END = re.compile(r" ?(?:[\w,.!?]|$)")
 _CONTRACTION = re.compile(r"['’](?: {4,6})?([A-Za-z]+)")
 # The most items with one phrase that are told apart by their exact titles.
 _MOST_SPELLINGS = 50
@@ -72,7 +73,7 @@ class Linker:
             for first, stop in [(passage.token_after(quoted.start()), passage.token_after(quoted.end()))]
             for token in range(first, stop)
         }
-        closed = [(match.span(), True) for match in NO_NAME.finditer(passage.text)] + [(x, False) for x in amounts]
+        closed = [(span, True) for span in passage.nameless] + [(x, False) for x in amounts]
         inside = {
             token: (tokens, bars_all)
             for span, bars_all in closed
@@ -174,7 +175,7 @@ class Linker:
         self, text: str, start: int, end: int, items: Sequence[int]
     ) -> tuple[tuple[int, ...], int] | None:
         """The items whose titles the text spells furthest beyond their words, as with "C#", and where that ends."""
-        if not 1 < len(items) <= _MOST_SPELLINGS:
+        if not 1 < len(items) <= _MOST_SPELLINGS or (_WORDS_END.match(text, end) and not self._has_signs(items)):
             return None
         lengths = {}
         for node in items:
@@ -189,8 +190,11 @@ class Linker:
         longest = max(lengths.values(), default=0)
         best = tuple(node for node, length in lengths.items() if length == longest)
         # Plain words do not tell "Spider Man" from "Spider-Man", but they do tell "Nova S24" from "Nova S24+".
-        is_telling = start + longest > end or any(self.catalogue.names[node].endswith(("+", "#")) for node in items)
+        is_telling = start + longest > end or self._has_signs(items)
         return (best, max(end, start + longest)) if best and is_telling else None
+
+    def _has_signs(self, items: Sequence[int]) -> bool:
+        return any(self.catalogue.names[node].endswith(("+", "#")) for node in items)
 
     def _is_entity(self, passage: Passage, occurrence: Occurrence, quoted: bool) -> bool:
         name, first, stop, slip = occurrence

@@ -8,15 +8,14 @@ from .parsing_limits import BOUNDS, LEANINGS, ORDERS, Limit
 from .parsing_pieces import Pieces
 from .parsing_stance import negation_before
 
-_CUES = frozenset((*ORDERS, *LEANINGS, "sort", "sort_verb"))
 _NAME_REACH, _WORD_REACH, _DIRECTION_REACH, _ACCORDING_REACH = 3, 8, 5, 10
 
 
 def orders(pieces: Pieces, facets: Facets) -> Iterator[tuple[Limit, range]]:
     """Each order or leaning, with its pieces."""
     done = 0
-    for place, piece in enumerate(pieces):
-        if place >= done and not _CUES.isdisjoint(piece.senses) and (found := _order(pieces, place, facets)):
+    for place in pieces.having(*ORDERS, *LEANINGS, "sort", "sort_verb"):
+        if place >= done and (found := _order(pieces, place, facets)):
             done = max(place, found[1].stop if place in found[1] else 0)
             yield found
 

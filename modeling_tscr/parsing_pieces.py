@@ -19,20 +19,38 @@ class Piece(NamedTuple):
 
 
 _OUTSIDE = Piece(-1, -1, "", {"end": True})
+_MARGIN = 32
 
 
 class Pieces(list[Piece]):
-    """The pieces of a message, by their places. Beyond either end lies the end of a sentence."""
+    """The pieces of a message, by their places. For `_MARGIN` places beyond either end lies the end of a sentence.
+
+    Attributes:
+        present: All the senses that the pieces have.
+    """
+
+    def __init__(self, pieces: Iterable[Piece]) -> None:
+        super().__init__(pieces)
+        # A place before the first wraps round into the margin.
+        self._padded = self + [_OUTSIDE] * _MARGIN
+        self._senses = [piece.senses.keys() for piece in self] + [_OUTSIDE.senses.keys()] * _MARGIN
+        self.present = set[str]().union(*self._senses[: len(self)])
 
     def at(self, place: int) -> Piece:
-        return self[place] if 0 <= place < len(self) else _OUTSIDE
+        return self._padded[place]
 
     def senses(self, place: int) -> Senses:
-        return self[place].senses if 0 <= place < len(self) else _OUTSIDE.senses
+        return self._padded[place].senses
 
     def has(self, place: int, *senses: str) -> bool:
         """Whether a piece has any of some senses."""
-        return not (self[place] if 0 <= place < len(self) else _OUTSIDE).senses.keys().isdisjoint(senses)
+        return not self._senses[place].isdisjoint(senses)
+
+    def having(self, *senses: str) -> list[int]:
+        """The places of the pieces that have any of some senses."""
+        if self.present.isdisjoint(senses):
+            return []
+        return [place for place in range(len(self)) if not self._senses[place].isdisjoint(senses)]
 
     def any_has(self, places: Iterable[int], *senses: str) -> bool:
         return any(self.has(place, *senses) for place in places)

@@ -13,6 +13,7 @@ from .parsing_words import MARKS, Passage, phrase_of
 Kinds = frozenset[str]
 _APART = re.compile(r"\s-|-\s|[/–—:(、]")
 _STOP = frozenset({"stop"})
+_AGAINST = ("hate", "negation", "exclusion", "exception", "bad", "refusal", "excess", "absent")
 _REACH = 20
 _MOST_UNKNOWN = 2
 _SKIPPED = {"filler", "degree", "definite", "universal", "wish"}
@@ -71,7 +72,7 @@ class Polarity:
             for phrase in phrases:
                 words = tuple(phrase_of(phrase).split())
                 self._kinds[words] = self._kinds.get(words, frozenset()) | {kind}
-        self._longest = {words[0]: len(words) for words in sorted(self._kinds, key=len)}
+        self._longest = {words[:2]: len(words) for words in sorted(self._kinds, key=len)}
 
     def opinions(self, passage: Passage, links: Sequence[Link]) -> list[Opinion]:
         """One for each link."""
@@ -104,6 +105,10 @@ class Polarity:
             opinion = Opinion(frozenset(link.node for link in subject.links), subject.verdict, subject.narrowed)
             opinions |= dict.fromkeys(subject.links, opinion)
         return [opinions.get(link) or Opinion(frozenset({link.node}), Verdict.NAMED) for link in links]
+
+    def may_refuse(self, passage: Passage) -> bool:
+        """Whether any cue of a message could make a dislike."""
+        return _has(self._cues(passage.tokens), *_AGAINST)
 
     def short_answer(self, passage: Passage) -> tuple[Verdict, int] | None:
         """The verdict of an opening clause such as "no thanks" or "sure", and where the clause ends."""
@@ -142,15 +147,16 @@ class Polarity:
         """The kinds of each phrase in turn, taking the longest; an empty set for any other word."""
         words, found, start = tuple(tokens), [], 0
         while start < len(words):
-            longest = self._longest.get(words[start], 1)
-            size = next((n for n in range(longest, 1, -1) if words[start : start + n] in self._kinds), 1)
+            size = self._longest.get(words[start : start + 2], 1)
+            while size > 1 and words[start : start + size] not in self._kinds:
+                size -= 1
             found.append(self._kinds.get(words[start : start + size], frozenset()))
             start += size
         return found
 
 
 def _has(cues: Sequence[Kinds], *kinds: str) -> bool:
-    return any(not each.isdisjoint(kinds) for each in cues)
+    return not all(map(frozenset(kinds).isdisjoint, cues))
 
 
 def _telling(cues: Sequence[Kinds]) -> list[Kinds]:

@@ -120,6 +120,7 @@ class Reader:
                 state.mentioned.pop(link.node, None)
                 state.mentioned[link.node] = index
             state.messages.append(heard)
+            state.passages.append(own.passage)
         self._conclude(state, standing, chat)
         if len(chat) > 1 and chat[-2].role == "assistant" and parsed[chat[-1]].said.asks_about:
             named = (each.link.node for each in state.messages[-2])

@@ -16,7 +16,7 @@ from .parsing_messages import Chat
 from .parsing_paraphrases import Paraphrase, Paraphrases
 from .parsing_polarity import Polarity, Verdict
 from .parsing_terms import KIND, Terms
-from .parsing_words import MARKS, NO_NAME, UNSPACED, WORD, Passage, Span, fold, phrase_of
+from .parsing_words import MARKS, UNSPACED, WORD, Passage, Span, fold, phrase_of
 
 if TYPE_CHECKING:
     from .parsing_state import ChatState, ParsedMention
@@ -109,26 +109,20 @@ class RequestReader:
     def _follow(self, chat: Chat, state: ChatState, read: Callable[..., _Said]) -> Request:
         """Goes back from the newest message, since what a later message says of a word holds."""
         request, weight = Request(kinds=[KIND + x.head for x in state.thing.value] if state.thing else []), 1.0
-        spoken = [index for index, message in enumerate(chat) if message.role != "system" and index >= state.topic][
-            -_MOST_MESSAGES:
-        ]
+        spoken = [index for index, message in enumerate(chat) if message.role != "system" and index >= state.topic]
+        spoken = spoken[-_MOST_MESSAGES:]
         for place, index in reversed([*enumerate(spoken)]):
             if chat[index].role == "assistant":
                 request.answered += weight
             else:
-                before = chat[spoken[max(0, place - 1)]]
+                before, heard = chat[spoken[max(0, place - 1)]], state.messages[index]
                 is_reply = before.role == "assistant" and "?" in before.content
-                text = chat[index].content
-                heard = state.messages[index]
                 lifted = (x.link[1:3] for x in heard if x.link.node in state.withdrawn and x.link.start is not None)
+                spent = (*state.spent.get(index, ()), *lifted)
                 said = read(
-                    text,
-                    heard,
-                    is_reply,
-                    (*state.spent.get(index, ()), *lifted),
-                    frozenset(x.link.node for x in heard) & state.asked,
+                    state.passages[index], heard, is_reply, spent, frozenset(x.link.node for x in heard) & state.asked
                 )
-                self._add(request, said, text, index, weight, state)
+                self._add(request, said, chat[index].content, index, weight, state)
             weight *= _FADE
         by_user = (heard for message, heard in zip(chat, state.messages, strict=True) if message.role == "user")
         own = {each.link.node for heard in by_user for each in heard}.difference(request.asked)
@@ -163,16 +157,17 @@ class RequestReader:
     def _read(
         self,
         names: NameResolver,
-        text: str,
+        whole: Passage,
         heard: Sequence[ParsedMention],
         is_reply: bool,
         spent: Sequence[Span],
         wanted: Collection[int],
     ) -> _Said:
-        skipped = max(0, len(text) - _MOST_CHARACTERS)
-        passage, titles, asked, entities = Passage(text[skipped:]), set[int](), [], []
-        passage = passage.without((start - skipped, end - skipped) for start, end in spent)
-        passage = passage.without(match.span() for match in NO_NAME.finditer(passage.text) if match[0][-1] != "%")
+        """`spent` has the stretches that describe nothing, and `wanted` the items that are known to be asked for."""
+        text, skipped = whole.text, max(0, len(whole.text) - _MOST_CHARACTERS)
+        passage, titles, asked, entities = Passage(text[skipped:]) if skipped else whole, set[int](), [], []
+        nameless = (span for span in passage.nameless if passage.text[span[1] - 1] != "%")  # "100% cotton" describes
+        passage = passage.without([*((start - skipped, end - skipped) for start, end in spent), *nameless])
         for (node, start, end, _, _), polarity, _ in heard:
             if start is None or end is None or start < skipped:
                 continue
@@ -206,11 +201,10 @@ class RequestReader:
         self, passage: Passage, titles: set[int], paraphrases: Collection[int]
     ) -> Iterator[tuple[list[int], bool]]:
         """Each run of describing words, and whether it is refused. It is judged as the mention of an entity is."""
-        tokens, facts = passage.tokens, self._facts
-
+        tokens, facts, may_refuse = passage.tokens, self._facts, self._polarity.may_refuse(passage)
         cues = {
             place + offset
-            for place, token in enumerate(tokens)
+            for place, token in enumerate(tokens if may_refuse else ())
             for words in self._long_cues.get(token, ())
             if tokens[place : place + len(words)] == words
             for offset in range(len(words))
@@ -223,6 +217,9 @@ class RequestReader:
             return place in paraphrases or self._is_in_word(tokens, place) or not is_other
 
         runs = [list(run) for wanted, run in groupby(range(len(tokens)), describes) if wanted]
+        if not may_refuse:
+            yield from ((run, False) for run in runs)
+            return
         links = [Link(len(self._catalogue), passage.start(run[0]), passage.end(run[-1])) for run in runs]
         done = 0
         for run, opinion in zip(runs, self._polarity.opinions(passage, links) if runs else (), strict=True):

@@ -38,7 +38,7 @@ class Stances:
         self.pieces, self._titles, self._named = pieces, titles, named
         self.of, self.clauses, self.sentences = list[Stance](), list[int](), list[int]()
         self.demanded, self.waived = set[int](), set[int]()
-        ends = [place for place, piece in enumerate(pieces) if "end" in piece.senses or "stop" in piece.senses]
+        ends = pieces.having("end", "stop")
         stance, sentence = Stance.PLAIN, 0
         for start, stop in zip([0, *ends], [*ends, len(pieces)], strict=True):
             if start < stop and pieces.has(start, "end", "stop"):
@@ -58,10 +58,10 @@ class Stances:
         return self.clauses[place] + self.pieces.has(self.clauses[place], "end", "stop")
 
     def clauses_with(self, *senses: str) -> set[int]:
-        return {self.clauses[x] for x, piece in enumerate(self.pieces) if not piece.senses.keys().isdisjoint(senses)}
+        return {self.clauses[place] for place in self.pieces.having(*senses)}
 
     def sentences_with(self, sense: str) -> set[int]:
-        return {self.sentences[place] for place, piece in enumerate(self.pieces) if sense in piece.senses}
+        return {self.sentences[place] for place in self.pieces.having(sense)}
 
     def _read_clause(self, clause: range, stance: Stance) -> Stance:
         """Give each piece of a clause its stance, starting from the one that carries over. Returns the last."""

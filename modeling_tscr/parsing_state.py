@@ -9,7 +9,7 @@ from .catalogue_names import NameResolver
 from .parsing_limits import Limit
 from .parsing_linker import Link
 from .parsing_request import Request
-from .parsing_words import Span
+from .parsing_words import Passage, Span
 
 POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
 
@@ -48,6 +48,7 @@ class ChatState:
 
     Attributes:
         messages: What each message mentions.
+        passages: The words of each message.
         mentioned: The nodes, each with the number of the last message that has it, oldest first.
         namesakes: Items that a shared title may have meant just as well.
         asked: The items whose titles only name the kind of thing that the user wants.
@@ -63,6 +64,7 @@ class ChatState:
 
     names: NameResolver = field(repr=False, compare=False)
     messages: list[tuple[ParsedMention, ...]] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list, repr=False, compare=False)
     mentioned: dict[int, int] = field(default_factory=dict)
     namesakes: set[int] = field(default_factory=set)
     liked: set[int] = field(default_factory=set)

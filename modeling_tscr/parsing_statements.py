@@ -155,7 +155,8 @@ class StatementReader:
         items = [places for link, places in placed.items() if facets.catalogue.is_item(link.node)]
         titles, named = {x for places in items for x in places}, {x for places in placed.values() for x in places}
         stances = Stances(pieces, {places[-1] for places in items}, named)
-        senses = {sense for place, piece in enumerate(pieces) if place not in named for sense in piece.senses}
+        unnamed = (piece.senses for place, piece in enumerate(pieces) if place not in named)
+        senses = set[str]().union(*unnamed) if named else pieces.present
         phrases = [phrase for phrase in scan.phrases if phrase.readings or phrase.operator in BOUNDS]
         taken = {place for _, places in scan.orders for place in places}
         for phrase in (x for x in phrases if x.column or x.operator in BOUNDS):
@@ -166,13 +167,11 @@ class StatementReader:
         covering = {place for phrase in phrases if phrase.readings for place in range(phrase.number, phrase.stop)}
         if "gratis" in senses and facets.price and facets.measures[facets.price].values[0] == 0:
             found += _of_gratis(stances, facets.price)
-        if facets.flags:
+        if "flag" in pieces.present:
             found += wanted_features(stances, titles)
-            covering.update(place for place, piece in enumerate(pieces) if "flag" in piece.senses)
+            covering.update(pieces.having("flag"))
         firm = {stances.sentences[place] for place, statement in found if _is_firm(statement)}
-        firm.update(
-            stances.sentences[place] for place, x in enumerate(pieces) if "firm" in x.senses and place not in named
-        )
+        firm.update(stances.sentences[place] for place in pieces.having("firm") if place not in named)
         entities = {link: places for link, places in placed.items() if not facets.catalogue.is_item(link.node)}
         covered = frozenset(link for link, places in entities.items() if places[-1] in covering)
         values = {x: places for x, places in entities.items() if x not in covered and self._is_value(x, pieces, places)}
@@ -246,11 +245,11 @@ def _of_amounts(stances: Stances, phrases: Sequence[Phrase]) -> Iterator[Placed]
 def _of_gratis(stances: Stances, price: str) -> Iterator[Placed]:
     """The "free" of "free parking" and of "gluten free" is no price."""
     pieces = stances.pieces
-    for place in range(len(pieces)):
+    for place in pieces.having("gratis"):
         is_alone = not pieces.has(place + 1, "flag") and (
             place == 0 or pieces.has(place - 1, "plain", "stop", "end", "wanting")
         )
-        if pieces.has(place, "gratis") and is_alone and stances.is_request(place):
+        if is_alone and stances.is_request(place):
             operator = "<=" if negation_before(pieces, place) is None else ">"
             yield (
                 place,

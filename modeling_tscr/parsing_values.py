@@ -1,6 +1,6 @@
 """Reads which values of columns a message asks for, such as "Italian or Thai", and which features, such as parking."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from .parsing_polarity import Opinion, Verdict
 from .parsing_stance import Stance, Stances, negation_before
 
 _WANTED = (Verdict.LIKED, Verdict.NAMED, Verdict.ALLOWED)
-_MOST_VALUES = 12
+_MOST_VALUES = _LONGEST_BARE_REQUEST = 12
 _FLAG_REACH, _GAP_REACH, _LIST_REACH = 3, 6, 40
 
 
@@ -25,9 +25,10 @@ class _Value(NamedTuple):
 def wanted_features(stances: Stances, titles: Collection[int]) -> Iterator[Placed]:
     """The columns of yes or no. `titles` has the pieces of items' titles."""
     pieces, last, is_denied = stances.pieces, -9, False
-    for place, (start, end, _, senses) in enumerate(pieces):
-        if "flag" not in senses or (place in titles and not pieces.has(place - 1, "preposition", "negation")):
+    for place in pieces.having("flag"):
+        if place in titles and not pieces.has(place - 1, "preposition", "negation"):
             continue
+        start, end, _, senses = pieces[place]
         column, answer = senses["flag"]
         is_near = place - last <= _FLAG_REACH and stances.clauses[last] == stances.clauses[place]
         if place in stances.waived:
@@ -73,6 +74,7 @@ class ValueReader:
         """
         pieces, facets, by_column = stances.pieces, self._facets, defaultdict(list)
         ends, choosing = {places[-1] for places in values.values()}, stances.sentences_with("or")
+        lengths = Counter(stances.sentences)
         key: tuple[int, str, bool] | None = None
         last, is_example = -9, False
         for link, places in values.items():
@@ -87,7 +89,9 @@ class ValueReader:
             # "It has to be a comedy" describes nothing.
             is_demanded = verdict == Verdict.DESCRIBED and first in stances.demanded
             is_wanted = verdict in _WANTED or (is_demanded and negation_before(pieces, first) is None)
-            is_loose = self._is_loose and not facets.is_single(column) and sentence not in firm
+            # A long sentence with no word of wishing only talks about a genre.
+            is_talk = stances.of[first] == Stance.PLAIN and lengths[sentence] > _LONGEST_BARE_REQUEST
+            is_loose = (self._is_loose or is_talk) and not facets.is_single(column) and sentence not in firm
             is_aside, last = is_example or _is_aside(stances, places, ends), places[-1]
             if first in stances.waived:
                 yield first, Change("drop", pieces.span(first, last), [column], link.node)
@@ -122,6 +126,8 @@ def _before_in_list(pieces: Pieces, first: int) -> int:
 def _is_aside(stances: Stances, places: range, ends: Collection[int]) -> bool:
     """No hotel is asked for in "my hotel", "the hotel should be a guesthouse" or "a guesthouse type of hotel"."""
     pieces, before = stances.pieces, places[0] - 1
+    if len(places) == 1 and pieces.has(places[0], "pointing", "subject"):
+        return True  # the code "it" of a language
     lead = before - pieces.has(before, "determiner", "definite")
     if pieces.has(places[-1], "things") and pieces.has(lead, "preposition") and pieces.has(lead - 1, "things"):
         return True  # "a cover for a backpack"

@@ -65,28 +65,29 @@ class Vocabulary:
         self._yield_to_columns(facets, facts)
         self._senses = dict(self._senses)
         phrases = sorted((phrase.split() for phrase in self._senses if " " in phrase), key=len)
-        self._longest = {words[0]: len(words) for words in phrases}
+        self._longest = {(words[0], stem): len(words) for words in phrases for stem in (words[1], self._stem(words[1]))}
         self._of_word = WordCache(self._look_up).__getitem__
 
     def pieces(self, text: str) -> Pieces:
         """The longest phrase wins."""
         matches = list(_PIECE.finditer(text.replace("\n", ".") if text.isascii() else text.translate(_FULL_WIDTH)))
-        words, found, place = [_folded(match[0]) for match in matches], Pieces(), 0
+        words = [word.lower() if (word := match[0]).isascii() else _folded(word) for match in matches]
         if not self._hedges.isdisjoint(words):
-            kept = [
-                n for n, word in enumerate(words) if not (n and word in self._hedges and words[n - 1] in self._denials)
-            ]
+            kept = [n for n, x in enumerate(words) if not (n and x in self._hedges and words[n - 1] in self._denials)]
             matches, words = [matches[n] for n in kept], [words[n] for n in kept]
+        found, place = [], 0
         while place < len(words):
-            word, size, senses = words[place], 1, None
-            for length in range(min(self._longest.get(word, 1), len(words) - place), 1, -1):
-                if senses := self._find(" ".join(words[place : place + length])):
-                    word, size = " ".join(words[place : place + length]), length
-                    break
-            start, end = matches[place].start(), matches[place + size - 1].end()
-            found.append(Piece(start, end, word, senses or self._of_word(word)))
+            word, senses = words[place], None
+            size = self._longest.get((word, self._stem(words[place + 1])), 1) if place + 1 < len(words) else 1
+            while size > 1 and not (senses := self._find(" ".join(words[place : place + size]))):
+                size -= 1
+            if senses:
+                word, size = " ".join(words[place : place + size]), min(size, len(words) - place)
+            found.append(
+                Piece(matches[place].start(), matches[place + size - 1].end(), word, senses or self._of_word(word))
+            )
             place += size
-        return found
+        return Pieces(found)
 
     def _find(self, phrase: str) -> Senses | None:
         """A noun or a unit is also known in the plural."""

@@ -23,7 +23,7 @@ def wanted_things(stances: Stances, things: Things, money: Collection[int], take
         taken: The pieces of amounts and orders, bar the things among them.
     """
     pieces, wanted, place, last = stances.pieces, None, 0, -9
-    heads = {at for at, piece in enumerate(pieces) if "things" in piece.senses and at not in taken}
+    heads = {at for at in pieces.having("things") if at not in taken}
     # A "sofa bed" is a bed.
     for head in sorted(at for at in heads if at + 1 not in heads):
         first, found = _noun_phrase(pieces, head, things, taken)

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
-from copy import copy
 from typing import Self
 
 from .parsing_word_cache import WordCache
@@ -31,6 +30,7 @@ NO_NAME = re.compile(
     r"|[$€£¥₹#] ?\d[\d.,]*+|(?<![\d.,])\d[\d.,]*+ ?[€£%]|@?(?<!\d)\d\d?:\d\d(?!\d)"
 )
 
+_IN_NO_NAME = re.compile(r"[@:$€£¥₹#%]|www\.")
 _TOKEN = re.compile(rf"{WORD.pattern}|{CLAUSE_BREAK.pattern}(?:\s*{CLAUSE_BREAK.pattern})*")
 _YEAR = re.compile(r"(?<![\dA-Za-z])[12]\d{3}(?![\dA-Za-z])")
 # What people leave out at will: accents, the vowel points of Hebrew and Arabic, and the stars of "M*A*S*H".
@@ -119,6 +119,7 @@ class Passage:
     Attributes:
         typed: Each token as it was typed.
         tokens: Each one folded.
+        nameless: The stretches that are `NO_NAME`.
     """
 
     def __init__(self, text: str) -> None:
@@ -126,16 +127,18 @@ class Passage:
         self._matches = list(_TOKEN.finditer(text))
         self.typed = [match[0] for match in self._matches]
         self.tokens = list(map(fold, self.typed))
+        self._starts = [match.start() for match in self._matches]
+        self.nameless = [match.span() for match in NO_NAME.finditer(text)] if _IN_NO_NAME.search(text) else []
 
     def start(self, token: int) -> int:
-        return self._matches[token].start()
+        return self._starts[token]
 
     def end(self, token: int) -> int:
         return self._matches[token].end()
 
     def token_after(self, offset: int) -> int:
         """The first token that starts at or after a place in the text."""
-        return bisect_left(self._matches, offset, key=re.Match.start)
+        return bisect_left(self._starts, offset)
 
     def span(self, start: int, end: int) -> range:
         """The tokens that start between two places in the text."""
@@ -143,11 +146,12 @@ class Passage:
 
     def without(self, spans: Iterable[Span], instead: str = ".") -> Self:
         """The same, with another token in place of each one in some stretches of the text."""
-        passage = copy(self)
-        passage.tokens = self.tokens.copy()
-        for start, end in spans:
-            for token in self.span(start, end):
-                passage.tokens[token] = instead
+        if not (places := [token for start, end in spans for token in self.span(start, end)]):
+            return self
+        passage = object.__new__(type(self))
+        vars(passage).update(vars(self), tokens=self.tokens.copy())
+        for token in places:
+            passage.tokens[token] = instead
         return passage
 
     def opens_sentence(self, token: int) -> bool:

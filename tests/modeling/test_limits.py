@@ -88,6 +88,8 @@ def test_limits_in_a_shop(read, furniture, text, expected):
         ("rated pg-13", "certificate PG-13"),
         ("the best rated thriller", "genre Thriller; highest rating first"),
         ("I love comedies", ""),
+        ("The mix of horror and comedy in that era of cinema has always been a delight", ""),
+        ("Frozen Lake (2010/I) and its kin", ""),
         ("westerns are my favourite", ""),
         ("I saw a western from 1994", ""),
         ("Far Orbit is from 2001", ""),
