@@ -75,16 +75,17 @@ class Facets:
 
     def with_role(self, role: str) -> list[str]:
         """The columns that have a role, the most plainly named first: "price" comes before "old_price"."""
-        found = (name for name, naming in self.namings.items() if role in naming.roles)
-        return sorted(found, key=lambda x: (len(self.namings[x].roles), len(self.namings[x].words), len(x)))
+
+        def doubt(name: str) -> tuple[int, ...]:
+            is_other_money = role == "price" and (not is_price_name(name) or bool(FORMER_PRICE.fullmatch(name)))
+            return is_other_money, len(self.namings[name].roles), len(self.namings[name].words), len(name)
+
+        return sorted((name for name, naming in self.namings.items() if role in naming.roles), key=doubt)
 
     @cached_property
     def price(self) -> str | None:
         """The column that a bare amount is about."""
-        columns = (*self.with_role("price"), *self.with_role("salary"))
-        return min(
-            filter(self.measures.__contains__, columns), key=lambda x: bool(FORMER_PRICE.fullmatch(x)), default=None
-        )
+        return next(filter(self.measures.__contains__, (*self.with_role("price"), *self.with_role("salary"))), None)
 
     def label(self, column: str) -> str:
         """A column's name as a person would say it, without its unit."""
@@ -198,6 +199,8 @@ class Facets:
                 x in (*own, unit) or f"{x}s" in own or (_is_telling(x) and x in whole) for x in facts.get("columns", ())
             ):
                 roles.append(role)
+        if not roles and is_number and is_currency(unit or self.catalogue.columns[column].unit):
+            roles = ["price"]
         return Naming([part for part in own if part not in self._silent], list(dict.fromkeys(roles)), unit)
 
     def _split(self, word: str, is_first: bool = True) -> Iterator[str]:

@@ -77,7 +77,7 @@ class Measure:
         if MILLION in units and self._ends[1] >= 1e6:
             return 1e6
         is_money = is_currency(self.likely_unit) and any(map(is_currency, units))
-        is_open = is_named and not self.likely_unit and not any(map(is_currency, units))
+        is_open = is_named and not self.likely_unit and not self.plain and not any(map(is_currency, units))
         return 1 if not self.unit and (is_money or is_open) else None
 
     def distance(self, value: float) -> float:

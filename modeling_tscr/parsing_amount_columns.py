@@ -106,6 +106,7 @@ def _named(pieces: Pieces, figure: Figure, before: list[int], after: list[int]) 
     named: dict[str, float] = {}
     for place in (*before, *after):
         nearness = _NAME_FOLLOWS if place in after else -_NAME_FADES * (figure.first - place)
+        nearness -= _NAME_FOLLOWS * pieces.has(place, "room")  # a wall says less than "sticks out" does
         for column, weight in pieces[place].senses["names"].items():
             # Two words of one name, as in "imdb rating", say more than either does.
             named[column] = max(named.get(column, 0), weight + nearness) + _NAME_FOLLOWS * (column in named)

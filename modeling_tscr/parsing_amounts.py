@@ -99,11 +99,7 @@ def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
         return operator in BOUNDS
     if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and not figure.is_range:
         return False
-    if (
-        pieces.has(figure.first, "one")
-        and pieces.has(figure.first - 1, "negation")
-        and pieces.has(figure.stop, *BOUNDS)
-    ):
+    if pieces.has(figure.first, "one") and not operator and pieces.has(figure.stop, "<", ">"):
         return False  # "not a dollar over 50"
     if figure.is_spelt and not figure.units and figure.high <= 1:
         return pieces.has(figure.stop, "counts")
@@ -176,6 +172,8 @@ def _comparison_at(pieces: Pieces, place: int, following: int, has_bound: bool) 
 
 def _is_link_in_tail(pieces: Pieces, place: int, is_first: bool) -> bool:
     """Whether a word only joins an amount to what follows, as in "16 GB of RAM" and "2024 model or later"."""
+    if pieces.has(place, "units") and pieces.has(place - 1, "or_more"):
+        return True
     if is_first and pieces.has(place, "filler") and pieces.has(place + 1, "or", "or_more"):
         return True
     noun = place + 1 + pieces.has(place + 1, "definite")
@@ -191,7 +189,8 @@ def _leads_to(pieces: Pieces, place: int, following: int) -> bool:
 
 def _settled(pieces: Pieces, figure: Figure, lead: Comparison, tail: Comparison, own: range) -> Comparison:
     """The comparison of a figure, from those on either side of it, or else from the pieces that are its `own`."""
-    is_weak = lead.operator in ("", "about") or tail.operator == INCLUSIVE.get(lead.operator)
+    # The "over" of "it's over in an hour or less" compares nothing.
+    is_weak = lead.operator in ("", "about") or (tail.operator in BOUNDS and lead.operator in INCLUSIVE)
     operator, columns = tail if tail.operator and is_weak else lead
     if figure.is_range and operator not in ("<", ">") and not tail.operator:
         operator = "between"

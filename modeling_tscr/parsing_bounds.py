@@ -27,6 +27,7 @@ def column_meant(
     newest: int,
 ) -> str | None:
     """The likeliest column, if any is likely enough. `newest` is the last message that changed a limit."""
+    is_asked = not amount.readings.keys().isdisjoint(asked)
     best = max((reading[0] for reading in amount.readings.values()), default=0)
 
     def evidence(column: str) -> float:
@@ -35,8 +36,9 @@ def column_meant(
         limits = _limits(standing.get(column, {}), (LOWER, UPPER) if amount.operator in MOVES else PLACES)
         if amount.operator in MOVES:
             return own + _CORRECTS + _CORRECTS_NEWEST * any(x.message == newest for x in limits) if limits else 0
-        # What the amount's own words say of its column comes first.
-        if not limits or not corrects or (not amount.is_bare and own < best - _CORRECTS):
+        # What the amount's own words say of its column comes first, and then the assistant's question.
+        is_elsewhere = (not amount.is_bare and own < best - _CORRECTS) or (is_asked and column not in asked)
+        if not limits or not corrects or is_elsewhere:
             return own
         nearness = max(0.0, 1 - min(_gap(measures[column], value, x) for x in limits) / math.log(_NEAR_FACTOR))
         own += _CORRECTS + _CORRECTS_NEWEST * any(limit.message == newest for limit in limits)

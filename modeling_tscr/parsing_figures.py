@@ -170,6 +170,8 @@ def _with_unit(pieces: Pieces, figure: Figure) -> Figure:
         value *= 1e6 if MILLION in _units(pieces, stop) else 1
         stop += any(unit == MILLION or is_currency(unit) for unit in _units(pieces, stop))
         return figure._replace(first=first - 1, stop=stop, low=value, high=value, units=money)
+    if pieces.has(stop, "or_more") and pieces.is_joined(stop) and (units := _units(pieces, stop + 1)):
+        return figure._replace(units=units)  # "2000+ sq ft"
     if not (units := _units(pieces, stop)):
         return figure
     stop += 1

@@ -65,7 +65,10 @@ class Opinions:
         # A feature is limited by its own column, and a "no" to "Do you need parking?" is nothing against parking.
         column = self._facets.column_of(narrowest) or (None if self._facets.flags else FEATURE)
         if column and said.covered.isdisjoint(links):
-            self._standing.refuse(column, nodes, (links[0].start or 0, links[-1].end or 0))
+            # No item has two values of such a column, so two in a row are a list.
+            is_list = self._facets.is_single(column) and all(self._facets.column_of(node) == column for node in nodes)
+            for refused in [frozenset({node}) for node in sorted(nodes)] if is_list else [nodes]:
+                self._standing.refuse(column, refused, (links[0].start or 0, links[-1].end or 0))
         return narrowest
 
     def _like(self, node: int, verdict: Verdict, may_lift: bool) -> str:

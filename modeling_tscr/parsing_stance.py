@@ -98,7 +98,7 @@ def _points(pieces: Pieces, first: int, place: int) -> bool:
     if not pieces.has(place, "pointing") or place - first >= _POINTING_REACH:
         return False
     is_relative = place > first and pieces.has(place, "relative") and not pieces.has(place - 1, "and", "copula")
-    is_relative |= pieces.has(place, "relative") and pieces.has(place + 1, "negated_verb")
+    is_relative |= pieces.has(place, "relative") and pieces.has(place + 1, "negated_verb", "names")
     is_first = all(pieces.has(x, "plain", "negation", "correction", "half") for x in range(first, place))
     return (
         is_first

@@ -61,10 +61,10 @@ def value_synonyms(
 
 
 def _short_forms(phrases: Sequence[str]) -> Iterator[tuple[str, str]]:
-    endings = Counter(phrase.split()[-1] for phrase in phrases if " " in phrase and not UNSPACED.match(phrase))
+    endings = Counter(phrase.split()[-1] for phrase in phrases if " " in phrase)
     for phrase in phrases:
         rest, _, ending = phrase.rpartition(" ")
-        if rest and endings[ending] >= _LEAST_SHARING:
+        if endings[ending] >= _LEAST_SHARING and (" " in rest if UNSPACED.match(phrase) else rest):
             yield rest.removesuffix(" s"), phrase
 
 

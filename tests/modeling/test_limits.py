@@ -4,6 +4,8 @@ from datetime import date
 
 import pytest
 
+import tscr
+
 
 @pytest.fixture
 def read(chat):
@@ -77,6 +79,9 @@ def test_limits_in_a_shop(read, furniture, text, expected):
         ("shorter than 1h45", "runtime under 105 min"),
         ("I don't want comedies older than 1990", "year from 1990; genre Comedy"),
         ("no horror under an hour and a half", "genre not Horror; runtime under 90 min"),
+        ("one that's over in 90 minutes or less", "runtime at most 90 min"),
+        ("rated R, under 100 min", "certificate R; runtime under 100 min"),
+        ("which is the most recent?", "highest year first"),
         ("over half a million votes", "votes over 500000"),
         ("under 300", ""),
         ("a crime thriller", "genre Crime and Thriller"),
@@ -164,6 +169,7 @@ def test_limits_in_chinese(read, phones, text, expected):
         ("not red, under 500 // start over", ""),
         (">What is your budget? // 500", "price at most 500 eur"),
         ("under 500 // >How many do you need? // 400", "price under 500 eur"),
+        ("max 110 cm tall // >And your budget? // 300", "height at most 110 cm; price at most 300 eur"),
         ("blue // >Which colour? // doesn't matter", ""),
         ("under 500 // >Shall I go up to 800? // yes please", "price at most 800 eur"),
         ("under 500 // >Shall I go up to 800? // no", "price under 500 eur"),
@@ -203,3 +209,22 @@ def test_a_language_with_no_file_sets_no_limit_that_could_be_the_wrong_way_round
     understood = cinema.understand(text)
     assert understood["limits"] == []
     assert [part["text"].casefold() for part in understood["unread"]] in (["horror"], ["western"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "text", "expected"),
+    [
+        ({"hoa_fee": 300, "list_price": 400_000}, "under 600k", "list price under 600000"),
+        ({"人均消费（元）": 90, "距地铁站（米）": 250}, "一百以内", "人均消费 at most 100 元"),
+        ({"weightKg": 9.5, "priceEur": 900}, "under 20 lbs", "weight under 9.07185 kg"),
+        ({"distanceToBeachM": 400}, "within 1 km of the beach", "distance beachm at most 1000"),
+        ({"living_sqft": 1500, "beds": 3}, "2000+ sq ft, three bedrooms", "living at least 2000 sqft; beds 3"),
+        ({"minAge": 8, "year": 2020}, "for a 6 year old", "min age at most 6"),
+        ({"ABV %": 13.5, "score": 90}, "nothing over 12%", "abv at most 12 %"),
+        ({"annual_salary": 50_000}, "at least 60k", "annual salary at least 60000"),
+        ({"gluten_free": "yes"}, "no gluten", "gluten free: yes"),
+        ({"country": "France"}, "something French", "country France"),
+    ],
+)
+def test_a_column_is_known_by_its_name_unit_and_values(read, columns, text, expected):
+    assert read(tscr.train(items=[{"title": f"Lot {letter}"} | columns for letter in "ab"]), text) == expected
