@@ -77,8 +77,8 @@ class Facets:
         """The columns that have a role, the most plainly named first: "price" comes before "old_price"."""
 
         def doubt(name: str) -> tuple[int, ...]:
-            is_other_money = role == "price" and (not is_price_name(name) or bool(FORMER_PRICE.fullmatch(name)))
-            return is_other_money, len(self.namings[name].roles), len(self.namings[name].words), len(name)
+            money = (not is_price_name(name), bool(FORMER_PRICE.fullmatch(name))) if role == "price" else ()
+            return *money, len(self.namings[name].roles), len(self.namings[name].words), len(name)
 
         return sorted((name for name, naming in self.namings.items() if role in naming.roles), key=doubt)
 
