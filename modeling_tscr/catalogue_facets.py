@@ -43,7 +43,9 @@ class Facets:
         self.catalogue, self.roles, words = catalogue, facts.get("roles", {}), facts.get("words", {})
         self._silent, self._per = frozenset(words.get("in_name", ())), frozenset(words.get("per", ()))
         self._units = {word: unit for unit, some in facts.get("units", {}).items() for word in some}
-        self._units |= {f"{word}s": unit for word, unit in self._units.items()} | {unit: unit for unit in UNITS}
+        self._units |= {f"{word}s": unit for word, unit in self._units.items()} | {
+            x: x for x in (*UNITS, *facts.get("units", ()))
+        }
         self._units |= dict.fromkeys(words.get("percent", ()), "%")
         named = (word for role in self.roles.values() for key in ("columns", "names") for word in role.get(key, ()))
         self._parts = {
@@ -58,7 +60,11 @@ class Facets:
         numbers = [name for name in catalogue.columns_of(ColumnType.NUMBER) if name in kept]
         former = next(filter(FORMER_PRICE.fullmatch, numbers), None)
         price = next((name for name in numbers if is_price_name(name) and name != former), None)
-        self._prices = (price, former) if price and former and ON_SALE not in self.flags else None
+        self._prices = (
+            (price, former)
+            if price and former and ON_SALE not in (*catalogue.columns, *catalogue.graph.relations)
+            else None
+        )
         self.flags += [ON_SALE] * bool(self._prices)
         self.relations = [x for x in catalogue.graph.relations if not x.isdigit() and x not in (FEATURE, *dated)]
         self.namings = {name: self._naming(name) for name in (*numbers, *dated, *self.flags, *self.relations)}
@@ -66,8 +72,11 @@ class Facets:
         measures |= {x: Measure(*numbers_of(catalogue, x), is_year=True, days=days_of(catalogue, x)) for x in dated}
         if any(catalogue.years):
             # A year in the title counts too.
-            years, dated = np.array(catalogue.years, float), dated or [YEAR]
-            measures[dated[0]] = Measure(years, years, is_year=True)
+            years, dated = (
+                np.array(catalogue.years, float),
+                dated or [f"{YEAR} of title" if YEAR in self.namings else YEAR],
+            )
+            measures[dated[0]] = Measure(years, years, is_year=True, days=days_of(catalogue, dated[0]))
         self.namings |= {x: Naming(self.namings.get(x, Naming([], [], "")).words, [YEAR], "") for x in dated}
         self.measures = {name: measure for name, measure in measures.items() if len(measure.values)}
         self._join_ranges(words.get("least", ()), words.get("most", ()))
@@ -147,21 +156,20 @@ class Facets:
 
     def _join_ranges(self, least: Collection[str], most: Collection[str]) -> None:
         """Make one measure of two columns such as min_players and max_players, so that "for 5" lies between them."""
-        uppers = {
-            tuple(x.words[1:]): name
-            for name, x in self.namings.items()
-            if name in self.measures and x.words[1:] and x.words[0] in most
-        }
-        for lower, naming in [*self.namings.items()]:
-            if lower in self.measures and naming.words[1:] and naming.words[0] in least:
-                low = self.measures[lower]
-                if (upper := uppers.get(tuple(naming.words[1:]))) is None:
-                    self.measures[lower] = replace(low, plain="<=")
-                    continue
-                both = f"{lower} to {upper}"
-                self.measures[both] = replace(low, highs=self.measures.pop(upper).highs, plain="exactly")
-                self.namings[both] = naming._replace(words=naming.words[1:])
-                del self.measures[lower], self.namings[lower], self.namings[upper]
+        named = {name: (x.words, self.measures[name].unit) for name, x in self.namings.items() if name in self.measures}
+        uppers = {(*words[1:], unit): name for name, (words, unit) in named.items() if words[1:] and words[0] in most}
+        for lower, (words, unit) in named.items():
+            if not words[1:] or words[0] not in least:
+                continue
+            if (upper := uppers.pop((*words[1:], unit), None)) is None:
+                self.measures[lower] = replace(self.measures[lower], plain="<=")
+                continue
+            both, low, highs = f"{lower} to {upper}", self.measures.pop(lower), self.measures.pop(upper).highs
+            self.measures[both] = replace(
+                low, lows=np.fmin(low.lows, highs), highs=np.fmax(low.lows, highs), plain="exactly"
+            )
+            self.namings[both] = self.namings.pop(lower)._replace(words=words[1:])
+            del self.namings[upper]
 
     def _measure(self, column: str) -> Measure:
         naming, hints = self.namings[column], {"unit": "", "plain": ""}

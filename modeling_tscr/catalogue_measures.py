@@ -73,7 +73,7 @@ class Measure:
             wanted = [self.unit] if self.unit else [self.likely_unit, unit, *_OTHER_UNITS.get(self.likely_unit, ())]
             if unit_factor(unit, wanted[0]) is not None:
                 factors = (unit_factor(unit, other) or 1 for other in wanted)
-                return min(factors, key=lambda factor: abs(math.log(value * factor / self._median + 1e-9)))
+                return min(factors, key=lambda factor: abs(math.log(abs(value) * factor / self._median + 1e-9)))
         if MILLION in units and self._ends[1] >= 1e6:
             return 1e6
         is_money = is_currency(self.likely_unit) and any(map(is_currency, units))

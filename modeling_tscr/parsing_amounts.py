@@ -8,7 +8,8 @@ from .catalogue_amounts import is_currency
 from .catalogue_facets import Facets
 from .parsing_amount_columns import AmountColumns, Comparison, Readings
 from .parsing_figures import Figure, figures
-from .parsing_limits import BOUNDS, INCLUSIVE, LEAST_EVIDENCE, MOVES
+from .parsing_judgements import Judgement, judgement_after
+from .parsing_limits import BOUNDS, INCLUSIVE, LEAST_EVIDENCE, MOVES, UPPER_BOUNDS
 from .parsing_pieces import Pieces
 from .parsing_stance import negation_before
 
@@ -25,6 +26,7 @@ class Phrase(NamedTuple):
         number: The piece where the amount itself starts.
         names: The pieces that name its likeliest column.
         operator, readings, is_bare: As in `Amount`.
+        is_judged, is_unclear: The words after it refuse it, or pass a judgement that cannot be read.
     """
 
     first: int
@@ -36,6 +38,8 @@ class Phrase(NamedTuple):
     is_bare: bool
     is_negated: bool
     is_money: bool
+    is_judged: bool
+    is_unclear: bool
 
     @property
     def column(self) -> str | None:
@@ -62,39 +66,57 @@ class AmountReader:
 
     def phrases(self, pieces: Pieces, taken: Collection[int]) -> Iterator[Phrase]:
         """`taken` has the pieces that are part of an order, as "rated" is in "best rated under 500"."""
-        bound, was_negated, found = 0, False, list(figures(pieces))
+        found, last = list(figures(pieces)), None
         for figure, following in zip(found, [*(x.first for x in found[1:]), len(pieces)], strict=False):
-            bound = min(bound, figure.first)
-            first, lead = _comparison_before(pieces, figure.first, bound)
-            tail = _tail(pieces, figure.stop, following, lead.operator in BOUNDS)
-            comparison = _settled(pieces, figure, lead, tail.comparison, range(bound, following))
-            if not _is_amount(pieces, figure, comparison.operator):
-                continue
-            negation = negation_before(pieces, first, bound)
-            # "Nothing over two hours or before 1990" denies both.
-            is_negated = negation is not None or (was_negated and pieces.has(bound, "or") and first - bound < _OR_REACH)
-            is_refused = comparison.operator in BOUNDS and _is_refused(pieces, tail.stop)
-            if is_negated != is_refused and comparison.operator not in MOVES:
-                comparison = comparison._replace(operator=_OPPOSITE.get(comparison.operator, "outside"))
+            bound = min(last.stop if last else 0, figure.first)
+            if phrase := self._phrase(pieces, figure, range(bound, following), taken, bool(last and last.is_negated)):
+                yield (last := phrase)
 
-            before = [place for place in _names_before(pieces, figure.first, bound) if place not in taken]
-            readings = self._columns.readings(pieces, figure, comparison, before, tail.names)
-            if figure.could_be_year and pieces.has(figure.first - 1, "month"):
-                # Months are not read, and a bound with no column is reported as such.
-                first, readings, comparison = min(first, figure.first - 1), {}, Comparison(">=")
-            best = max(readings, key=readings.__getitem__, default="")
-            names = [place for place in (*before, *tail.names) if best in pieces[place].senses["names"]]
-            # A name that suits the next amount better is left to it: "under 500 width under 100".
-            stop = next((x for x in tail.names if x not in names and pieces[x].senses["names"]), tail.stop + is_refused)
-            is_dated = figure.is_date or (figure.could_be_year and pieces.has(figure.first - 1, "in_year"))
-            is_bare = not (figure.units or is_dated or names or comparison.columns)
-            first, is_money = first if negation is None else negation, any(map(is_currency, figure.units))
-            yield Phrase(first, stop, figure.first, names, comparison.operator, readings, is_bare, is_negated, is_money)
-            bound, was_negated = stop, is_negated
+    def _phrase(
+        self, pieces: Pieces, figure: Figure, own: range, taken: Collection[int], was_negated: bool
+    ) -> Phrase | None:
+        """`own` has the pieces between the amounts on either side."""
+        first, lead = _comparison_before(pieces, figure.first, own.start)
+        tail = _tail(pieces, figure.stop, own.stop, lead.operator in BOUNDS)
+        operator, columns = _settled(pieces, figure, lead, tail.comparison, own)
+        if not _is_amount(pieces, figure, operator):
+            return None
+        negation, judgement = negation_before(pieces, first, own.start), judgement_after(pieces, tail.stop)
+        # "Nothing over two hours or before 1990" denies both.
+        is_listed = was_negated and pieces.has(own.start, "or") and first - own.start < _OR_REACH
+        is_negated, is_judged = negation is not None or is_listed, judgement not in (None, Judgement.UNCLEAR)
+        # Hardly anybody speaks ill of "under 500", so an unknown word after that is taken for praise.
+        is_unclear = judgement == Judgement.UNCLEAR and (operator not in UPPER_BOUNDS or figure.could_be_year)
+        is_money = any(map(is_currency, figure.units))
+        if not operator and not figure.could_be_year and (is_judged or (is_negated and is_money)):
+            operator, is_judged = ">" if judgement == Judgement.TOO_LITTLE else "<", True
+        elif is_negated != is_judged and operator not in MOVES:
+            operator = _OPPOSITE.get(operator, "outside")
+
+        before = [place for place in _names_before(pieces, figure.first, own.start) if place not in taken]
+        readings = self._columns.readings(pieces, figure, Comparison(operator, columns), before, tail.names)
+        if figure.could_be_year and pieces.has(figure.first - 1, "month"):
+            # Months are not read, and a bound with no column is reported as such.
+            first, readings, operator = min(first, figure.first - 1), {}, ">="
+        best = max(readings, key=readings.__getitem__, default="")
+        names = [place for place in (*before, *tail.names) if best in pieces[place].senses["names"]]
+        # A name that suits the next amount better is left to it: "under 500 width under 100".
+        stop = next((x for x in tail.names if x not in names and pieces[x].senses["names"]), tail.stop)
+        is_dated = figure.is_date or (figure.could_be_year and pieces.has(figure.first - 1, "in_year"))
+        is_bare = not (figure.units or is_dated or names or columns)
+        flags = (is_bare, is_negated, is_money, is_judged, is_unclear)
+        return Phrase(first if negation is None else negation, stop, figure.first, names, operator, readings, *flags)
 
 
 def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
     """A year in brackets goes with a title, "a 4 year old" is a child, and "one" is mostly a pronoun."""
+    if (
+        pieces.at(figure.first - 1).word == "<"
+        and figure.low == 3
+        and pieces.is_joined(figure.first)
+        and not figure.units
+    ):
+        return pieces.has(figure.stop, "names")  # a heart
     if figure.is_age:
         return operator in BOUNDS
     if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and not figure.is_range:
@@ -104,12 +126,6 @@ def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
     if figure.is_spelt and not figure.units and figure.high <= 1:
         return pieces.has(figure.stop, "counts")
     return True
-
-
-def _is_refused(pieces: Pieces, place: int) -> bool:
-    """Whether the words after an amount refuse it, as in "over 500 is too much"."""
-    is_denied = pieces.has(place, "nominal") and pieces.any_has((place + 1, place + 2), "negation", "waives_next")
-    return is_denied or pieces.has(place, "excess")
 
 
 def _bound_at(pieces: Pieces, place: int) -> Comparison:

@@ -7,8 +7,9 @@ from .catalogue_measures import Measure
 from .parsing_limits import BOUNDS, INCLUSIVE, LEAST_EVIDENCE, LOWER_BOUNDS, MOVES, Amount, Limit
 from .parsing_words import Span
 
-# A column has these places for limits. Each refusal has a further place of its own, so refusals add up.
+# A column has these places for limits. Each refusal of a value has a further place of its own, so refusals add up.
 LOWER, UPPER, WANTED = PLACES = "lower", "upper", "wanted"
+_OUTSIDE = "outside"
 MOST_ALTERNATIVES = 24
 Places = Mapping[Hashable, Limit]
 
@@ -68,7 +69,8 @@ def new_bounds(
         return _with_bound(limit(operator, low if operator in ("<", ">=") else high), amount, standing, message)
     ends = (low, high) if low < high else measure.about(low) if operator == "about" else measure.exactly(low)
     if operator == "outside":
-        return {ends: limit("outside", (ends,))}
+        gaps = standing[_OUTSIDE].value[-MOST_ALTERNATIVES:] if _OUTSIDE in standing else ()
+        return {_OUTSIDE: limit("outside", (*gaps, ends))}
     old = standing.get(WANTED)
     others = old.value if old and (amount.is_alternative or (old.message == message and not corrects)) else ()
     return {LOWER: None, UPPER: None, WANTED: limit("within", (*others[-MOST_ALTERNATIVES:], ends))}
@@ -99,12 +101,14 @@ def _with_bound(limit: Limit, amount: Amount, standing: Places, message: int) ->
     """A bound replaces the one on its side, and one on the other side that it leaves no room for."""
     is_lower = limit.operator in LOWER_BOUNDS
     own, opposite = (LOWER, UPPER) if is_lower else (UPPER, LOWER)
-    other = standing.get(opposite)
+    other, old = standing.get(opposite), standing.get(own)
+    if amount.only_narrows and old and (limit.value <= old.value if is_lower else limit.value >= old.value):
+        return {}
     if not other or (limit.value < other.value if is_lower else limit.value > other.value):
         return {WANTED: None, own: limit}
     if other.message == message and amount.is_alternative:  # "before 1960 or after 2010"
         gap = tuple(sorted((limit.value, other.value)))
-        return {opposite: None, gap: limit._replace(operator="outside", value=(gap,))}
+        return {opposite: None, _OUTSIDE: limit._replace(operator="outside", value=(gap,))}
     # "Over two hours is fine after all" only ends the limit.
     return {opposite: None} if amount.is_lenient else {opposite: None, WANTED: None, own: limit}
 

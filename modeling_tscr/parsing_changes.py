@@ -22,7 +22,9 @@ def changes(stances: Stances, taken: Collection[int], found: Sequence[Placed]) -
         if place in taken or (clause := stances.clauses[place]) in dropping:
             continue
         is_denied = pieces.has(place - 1, "negation") and not pieces.has(place - 1, "any")  # "no" is an answer
-        if "reset" in senses and not is_denied:
+        # "Start over" is none in "a film about starting over", and "go back" is none in "they go back in time".
+        is_alone = _is_alone(stances, place)
+        if "reset" in senses and not is_denied and is_alone:
             drops.append((place, Change("reset", (start, end))))
         elif pieces.has(place, "double", "halve") and clause not in busy:
             ahead = (pieces.senses(x) for x in range(place + 1, place + _NAME_REACH))
@@ -30,12 +32,26 @@ def changes(stances: Stances, taken: Collection[int], found: Sequence[Placed]) -
             if named or pieces.has(place + 1, "pointing", "end"):
                 drops.append((place, Change("scale", (start, end), named, factor=2 if "double" in senses else 0.5)))
         elif "undo" in senses:
-            # After other talk, "never mind" is about that talk.
-            if not is_denied and not ("waives_next" in senses and stances.sentences[place]):
+            # Beside other talk, "never mind" is about that talk.
+            is_about_talk = (
+                stances.sentences[place] or "wanting" in pieces.present or not pieces.has(place + 1, "end", "stop")
+            )
+            if is_alone and not is_denied and not ("waives_next" in senses and is_about_talk):
                 drops.append((place, Change("undo", (start, end))))
-        elif clause not in busy and pieces.has(place, "waives_next", "waives_last"):
+        elif clause not in busy and (place in stances.waived or "waives_last" in senses):
             drops.append((place, Change("drop", (start, end))))
     return drops
+
+
+def _is_alone(stances: Stances, place: int) -> bool:
+    """Whether a phrase has only small words before it in its clause, and no object after it."""
+    pieces, start = stances.pieces, max(stances.start_of_clause(place), place - _NAME_REACH - 1)
+    is_first = all(
+        (x == start or pieces.senses(x)) and not pieces.has(x, "preposition", "names") for x in range(start, place)
+    )
+    is_followed = pieces.has(place + 1, "digits", "number", "in_year", *BOUNDS) or not pieces.senses(place + 1)
+    # A longer phrase, such as "back to the first", is clear whatever follows it.
+    return is_first and (not is_followed or pieces[place].word.count(" ") > 2)
 
 
 def _drops(stances: Stances, taken: Collection[int]) -> Iterator[Placed]:

@@ -90,6 +90,12 @@ def _figure(pieces: Pieces, first: int) -> Figure | None:
     is_spelt = not pieces.has(first, "digits")
     if value is None or (not is_spelt and _is_in_code(pieces, first, stop)):
         return None
+    # The dash of "below -10" is a sign, and those of "10-20" and "sub-500" are not.
+    is_sign = pieces.has(first - 1, "minus") and (
+        pieces[first - 1].word.isalpha() or (pieces.is_joined(first) and not pieces.is_joined(first - 1))
+    )
+    if is_sign and not pieces.has(first - 2, *_NUMBERS, "units"):
+        first, value = first - 1, -value
     figure = Figure(first, stop, value, value, is_spelt=is_spelt, scale=scale)
     return _period(pieces, figure) or _with_unit(pieces, figure)
 
@@ -174,6 +180,8 @@ def _with_unit(pieces: Pieces, figure: Figure) -> Figure:
         return figure._replace(units=units)  # "2000+ sq ft"
     if not (units := _units(pieces, stop)):
         return figure
+    if (exact := pieces.senses(stop - 1).get("measured")) and not any(map(is_currency, units)):
+        value = exact  # "1.500 kg"
     stop += 1
     if pieces.has(stop, "and_a_half"):
         value, stop = value + 0.5, stop + 1

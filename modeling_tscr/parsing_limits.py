@@ -53,15 +53,17 @@ class Amount(NamedTuple):
         is_bare: It has no unit, and no column is named beside it.
         is_lenient: It says what the user would put up with, as in "over two hours is fine".
         is_alternative: It follows "or".
+        only_narrows: It comes from a complaint such as "1500 is too much", which must not loosen a bound.
     """
 
     span: Span
     operator: str
     readings: dict[str, tuple[float, float, float]]
     is_explicit: bool
-    is_bare: bool
-    is_lenient: bool
-    is_alternative: bool
+    is_bare: bool = False
+    is_lenient: bool = False
+    is_alternative: bool = False
+    only_narrows: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -73,7 +75,8 @@ class Change(NamedTuple):
     """Words that `drop` the limits on some columns, `undo` the last ones or `reset` them all, or that are `unread`.
 
     A drop with no columns is about those that the assistant has just asked about. One with an `entity` is about
-    that value alone. To `scale` the limits on some columns is to multiply their bounds by `factor`.
+    that value alone, and one with `things` about those.
+    To `scale` the limits on some columns is to multiply their bounds by `factor`.
     """
 
     action: str
@@ -81,6 +84,7 @@ class Change(NamedTuple):
     columns: Sequence[str] = ()
     entity: int | None = None
     factor: float = 1
+    things: Sequence[Any] = ()
 
 
 class Proposal(NamedTuple):
@@ -120,6 +124,7 @@ class Said(NamedTuple):
         corrects: It has a word such as "actually", or else it `is_short`, as "800" is.
         is_bare: It opens with a name, with no word of opinion.
         is_idle: It has only small words, as "hmm, ok" does, so there is nothing in it to take back.
+        doubts: It is a question that asks for nothing, and so may only echo the assistant.
         keeps: It has a word such as "same", so that the limits go on for another thing.
         assents: It opens with a word such as "yes".
         asks_about: It is a question about what was offered, such as "is it in the centre?".
@@ -138,6 +143,7 @@ class Said(NamedTuple):
     is_short: bool = False
     is_bare: bool = False
     is_idle: bool = False
+    doubts: bool = False
     keeps: bool = False
     assents: bool = False
     asks_about: bool = False

@@ -63,7 +63,7 @@ class Opinions:
             return None
         narrowest = min(nodes, key=lambda node: (len(self._graph.neighbours(node)), node))
         # A feature is limited by its own column, and a "no" to "Do you need parking?" is nothing against parking.
-        column = self._facets.column_of(narrowest) or (None if self._facets.flags else FEATURE)
+        column = self._facets.column_of(narrowest) or (None if self._facets.roles else FEATURE)
         if column and said.covered.isdisjoint(links):
             # No item has two values of such a column, so two in a row are a list.
             is_list = self._facets.is_single(column) and all(self._facets.column_of(node) == column for node in nodes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .catalogue import Catalogue
 from .catalogue_facets import Facets
 from .parsing_lexicon import Lexicon
-from .parsing_limits import Said
+from .parsing_limits import Amount, Change, Said, Statement
 from .parsing_linker import Link, Linker
 from .parsing_messages import Chat, Message
 from .parsing_namesakes import Namesakes
@@ -22,6 +22,12 @@ from .parsing_words import Passage
 
 # The most characters and listed items that are kept from one call to the next. Each takes up to a few hundred bytes.
 _MOST_KEPT = 20_000
+# What an answer means, by the verdict of the question and its own. A yes to "Shall I leave out horror?" refuses it.
+_ANSWERS = {(Verdict.DISLIKED, Verdict.LIKED): Verdict.DISLIKED} | {
+    (asked, answer): answer
+    for asked in (Verdict.LIKED, Verdict.ALLOWED)
+    for answer in (Verdict.LIKED, Verdict.DISLIKED)
+}
 _DIGIT = re.compile(r"(?<![@\d])\d")
 
 
@@ -89,7 +95,11 @@ class Reader:
         return _Parsed(passage, links, [*opinions], self.statements.said(scan, dict(zip(links, opinions, strict=True))))
 
     def _scan(self, passage: Passage) -> Scan | None:
-        return self.statements.scan(passage.text) if self.statements else None
+        if not self.statements:
+            return None
+        # An address has no limits in it.
+        addresses = [(start, end) for start, end in passage.nameless if passage.text[start].isalpha()]
+        return self.statements.scan(passage.blanked(addresses))
 
     def _opinions(self, passage: Passage, links: list[Link], scan: Scan) -> list[Opinion]:
         """The "no" of "no more than 50 for a hoodie" is nothing against hoodies."""
@@ -134,6 +144,9 @@ class Reader:
         pairs, said, offer = list(zip(own.links, own.opinions, strict=True)), own.said, Said()
         if question:
             answers = self._answers(question, own)
+            said = said._replace(
+                statements=[x for x in said.statements if not (said.doubts and _echoes(x, own, question))]
+            )
             offer = self._offer(question) if said.needs_question else offer
             if offer.avoids and said.is_bare:
                 pairs = _as_refused(pairs)
@@ -172,15 +185,24 @@ class Reader:
         answer = self._polarity.short_answer(reply.passage)
         if answer is None or any((link.start or 0) < answer[1] for link in reply.links):
             return []
+        # "I don't care" is no opinion, and a year or a feature is limited by its own column.
+        is_indifferent = any(isinstance(x, Change) and x.span[0] < answer[1] for x in reply.said.statements)
+        if is_indifferent or (self.statements and not self.facets.column_of(question.links[0].node)):
+            return []
         offer = self._polarity.opinions(question.passage, question.links)[0]
         rest = question.passage.tokens[question.passage.token_after(question.links[0].end or 0) :]
-        if (
-            offer.verdict not in (Verdict.LIKED, Verdict.ALLOWED)
-            or next((x for x in rest if x in (".", "?")), "") != "?"
-        ):
+        verdict = _ANSWERS.get((offer.verdict, answer[0]))
+        if verdict is None or next((x for x in rest if x in (".", "?")), "") != "?":
             return []
-        opinion = Opinion(offer.nodes, answer[0])
+        opinion = Opinion(offer.nodes, verdict)
         return [(Link(link.node, reply.passage.start(0), answer[1]), opinion) for link in question.links]
+
+
+def _echoes(statement: Statement, own: _Parsed, question: _Parsed) -> bool:
+    """Whether a statement only repeats the assistant's amount, as "only 8 GB?" does."""
+    if not isinstance(statement, Amount) or statement.operator:
+        return False
+    return own.passage.tokens[own.passage.token_after(statement.span[0])] in question.passage.tokens
 
 
 def _as_refused(pairs: list[tuple[Link, Opinion | None]]) -> list[tuple[Link, Opinion | None]]:

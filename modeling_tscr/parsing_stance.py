@@ -17,6 +17,7 @@ class Stance(Enum):
     PLAIN = "plain"  # "comedy, under two hours"
     WISH = "wish"  # "I want a comedy"
     TASTE = "taste"  # "I love comedies"
+    PERSONAL = "personal"  # "I run a small business", "trains are expensive"
     REMARK = "remark"  # "these are over 500", "I saw a comedy"
     AFTER_REMARK = "after a remark"  # a later clause of such a sentence, which has no cue of its own
 
@@ -25,7 +26,7 @@ class Stances:
     """The stance of each piece, which the nearest cue before it in its sentence decides.
 
     Args:
-        titles: The last piece of each item's title. "Alien is" starts a remark, as "it is" does.
+        titles: The pieces of items' titles. "Alien is" starts a remark, as "it is" does.
         named: The pieces of all names. The "love" of "a love story" is no cue.
 
     Attributes:
@@ -46,6 +47,10 @@ class Stances:
                 goes_on = not pieces.has(start, "end") and (stance == Stance.WISH or pieces[start].word == ",")
                 stance = Stance.PLAIN if not goes_on else Stance.AFTER_REMARK if stance == Stance.REMARK else stance
                 sentence += pieces.has(start, "end")
+            if start < stop and self._is_about_something_else(start + pieces.has(start, "end", "stop"), stop):
+                stance = Stance.PERSONAL
+            elif stance == Stance.PERSONAL:
+                stance = Stance.PLAIN
             stance = self._read_clause(range(start, stop), stance)
             self.clauses += [start] * (stop - start)
             self.sentences += [sentence] * (stop - start)
@@ -62,6 +67,20 @@ class Stances:
 
     def sentences_with(self, sense: str) -> set[int]:
         return {self.sentences[place] for place in self.pieces.having(sense)}
+
+    def _is_about_something_else(self, first: int, stop: int) -> bool:
+        """Whether the subject of a clause is the user, something of theirs, or a noun that no column has."""
+        pieces, first = self.pieces, first + self.pieces.has(first, "and")
+        if first >= stop or first in self._named:
+            return False
+        if pieces.has(first, "subject", "owner"):
+            return True
+        is_question = pieces.has(first, "copula")
+        noun = first + is_question + pieces.has(first + is_question, "definite")
+        if is_question:
+            return noun in self._titles or (not pieces.senses(noun) and noun not in self._named)
+        verb = next((x for x in range(noun, noun + _MOST_UNKNOWN) if pieces.senses(x) or x in self._named), noun)
+        return verb > noun and pieces.has(verb, "copula") and len(pieces[verb].word) > 1
 
     def _read_clause(self, clause: range, stance: Stance) -> Stance:
         """Give each piece of a clause its stance, starting from the one that carries over. Returns the last."""
@@ -86,7 +105,8 @@ class Stances:
                 if "waives_last" in senses:
                     self.waived.update(range(unwaived, place))
                     unwaived = place
-                is_waiving |= "waives_next" in senses
+                # "Don't forget my budget" and "did you forget it?" waive nothing.
+                is_waiving |= "waives_next" in senses and not pieces.has(place - 1, "negated_verb", "addressee")
             if is_waiving:
                 self.waived.add(place)
             self.of.append(stance)
@@ -100,11 +120,8 @@ def _points(pieces: Pieces, first: int, place: int) -> bool:
     is_relative = place > first and pieces.has(place, "relative") and not pieces.has(place - 1, "and", "copula")
     is_relative |= pieces.has(place, "relative") and pieces.has(place + 1, "negated_verb", "names")
     is_first = all(pieces.has(x, "plain", "negation", "correction", "half") for x in range(first, place))
-    return (
-        is_first
-        and not is_relative
-        and not (pieces.any_has((place + 1, place + 2), "spent_on") or pieces.has(place + 1, "to"))
-    )
+    is_purpose = pieces.any_has((place + 1, place + 2), "spent_on") or pieces.has(place + 1, "to")
+    return is_first and not is_relative and not is_purpose
 
 
 def negation_before(pieces: Pieces, place: int, bound: int = 0) -> int | None:

@@ -10,6 +10,7 @@ from .parsing_words import Span
 
 # The one order of a chat is kept in a place of this name, under a column of this name. A leaning has its own column.
 _ORDER = "\0"
+_GREATEST = 1e18
 
 
 class Standing:
@@ -49,21 +50,22 @@ class Standing:
 
     def open(self, message: int, said: Said, asked: Sequence[str]) -> None:
         """Start on a message, with all that it takes back. `asked` has the columns of the question that it answers."""
-        self._message = message
+        self._message, has_undone = message, False
         for statement in said.statements:
             match statement:
                 case Change("reset"):
                     self._clear(keeps_refusals=False)
-                case Change("undo"):
+                case Change("undo") if not has_undone:
+                    has_undone = True
                     self._undo(said)
-                case Change("drop", _, columns) if THING in columns:
-                    self._change_topic(said.keeps)
+                case Change("drop", things=[_, *_]):
+                    self._give_up(statement, said.keeps)
                 case Change("drop", _, [column], int(entity)):
                     self._unwant(column, frozenset({entity}))
                 case Change("scale", span, columns, _, factor):
                     self._scale(columns, span, factor)
                 case Change("drop", _, columns):
-                    for column in columns or asked:
+                    for column in columns or asked or (self._newest_bounded() if said.is_short else ()):
                         self._drop(column, lifts=bool(columns) and said.corrects and not said.is_short)
                 case Proposal(Limit(_, "kind", things), _, False) if old := self._columns[THING].get(WANTED):
                     if {x.head for x in things}.isdisjoint(x.head for x in old.value) and not said.keeps:
@@ -134,7 +136,7 @@ class Standing:
         # "Scratch that, under 800" only corrects.
         if THING not in columns and any(column in columns for column, _, _ in changes):
             return
-        if len(self._spoken) == 1 and len(changes) > 1:
+        if len(self._spoken) == 1 and 1 < len(changes) <= MOST_ALTERNATIVES:
             made = (self._columns[column].get(place) for column, place, _ in changes)
             spans = [limit.span if limit and limit.column != THING else (-1, -1) for limit in made]
             last = max(spans)
@@ -161,11 +163,24 @@ class Standing:
 
     def _scale(self, columns: Sequence[str], span: Span, factor: float) -> None:
         """Multiply the newest bound of some columns, or of any."""
-        places = (self._columns[column] for column in columns or self._facets.measures)
-        if bounds := [own[place] for own in places for place in (LOWER, UPPER) if place in own]:
-            column = max(bounds, key=lambda limit: (limit.message, limit.span)).column
-            for place, limit in moved(self._columns[column], span, lambda value: factor * value).items():
+        for column in self._newest_bounded(columns):
+            for place, limit in moved(self._columns[column], span, lambda x: min(factor * x, _GREATEST)).items():
                 self._put(column, place, limit)
+
+    def _newest_bounded(self, columns: Sequence[str] = ()) -> list[str]:
+        """Of some columns, or of all, the one that has the newest bound, if any has one."""
+        places = (self._columns[column] for column in columns or self._facets.measures)
+        bounds = [own[place] for own in places for place in (LOWER, UPPER) if place in own]
+        return [max(bounds, key=lambda limit: (limit.message, limit.span)).column] if bounds else []
+
+    def _give_up(self, change: Change, keeps: bool) -> None:
+        """After "a sofa", "forget the sofa" ends the search, while "forget the covers" does not."""
+        heads, wanted = {thing.head for thing in change.things}, self._columns[THING].get(WANTED)
+        rest = tuple(thing for thing in wanted.value if thing.head not in heads) if wanted else ()
+        if wanted and not rest:
+            self._change_topic(keeps)
+        elif wanted and len(rest) < len(wanted.value):
+            self._put(THING, WANTED, wanted._replace(value=rest))
 
     def _change_topic(self, keeps: bool) -> None:
         self._put(THING, WANTED, None)

@@ -12,7 +12,6 @@ from .parsing_lexicon import Lexicon
 from .parsing_limits import (
     BOUNDS,
     LEANINGS,
-    LEAST_EVIDENCE,
     ORDERS,
     Amount,
     Change,
@@ -27,6 +26,7 @@ from .parsing_orders import orders
 from .parsing_pieces import Pieces
 from .parsing_polarity import Opinion, Verdict
 from .parsing_stance import Stance, Stances, negation_before
+from .parsing_stated_amounts import gratis, stated_amounts
 from .parsing_terms import Terms
 from .parsing_values import ValueReader, wanted_features
 from .parsing_vocabulary import Vocabulary
@@ -111,30 +111,42 @@ class StatementReader:
         if statements and ("foreign" in senses or self._is_foreign(pieces, placed)):
             return Said([Change("unread", x.span) for x in statements if not isinstance(x, Change)])
         corrects, is_short = "correction" in senses or "undo" in senses, len(pieces) <= _SHORT_MESSAGE
+        is_short &= "subject" not in senses
+        # "No wifi?" and "so horror is fine now, is it?" ask for nothing.
+        questions = {stances.sentences[place] - 1 for place, piece in enumerate(pieces) if piece.word == "?"}
+        questions -= {stances.sentences[x] for x in pieces.having("wanting") if not pieces.has(x, "firm")}
+        doubted = (x for at, x in found if stances.sentences[at] in questions and isinstance(x, Proposal))
+        denials = {x.span for x in doubted if x.limit.value is False}
+        statements = [statement for statement in statements if statement.span not in denials]
+        sure = {link: at[0] for link, at in placed.items() if stances.sentences[at[0]] not in questions}
+        lifting = (link for link, at in sure.items() if _lifts(stances.of[at], judged[link].verdict, corrects))
+        # In "I sold my bed, and need a desk", the bed describes nothing.
+        others = [x for x in pieces.having("things") if heads and stances.of[x] in (Stance.PERSONAL, Stance.REMARK)]
         ends = {place for x in scan.phrases if x.is_compared for place in range(x.number, x.stop)}
         named = [(x.node, places[-1]) for x, places in placed.items() if self._facets.catalogue.is_item(x.node)]
         is_question = pieces.at(len(pieces) - 1).word == "?" and "complaint" not in senses
         only_undoes = all(isinstance(x, Change) and x.action == "undo" for x in statements)
         return Said(
             statements,
-            lifting=frozenset(x for x, at in placed.items() if _lifts(stances.of[at[0]], judged[x].verdict, corrects)),
+            lifting=frozenset(lifting),
             covered=covered,
             compared=frozenset(link for link in covered if placed[link][0] in ends),
             waived=frozenset(link for link, places in placed.items() if places[0] in stances.waived) - covered,
             asked=[node for node, last in named if last in heads and not pieces.has(last + 1, "copula")],
-            spent=[statement.span for statement in statements if _is_spent(statement)],
+            spent=[*(x.span for x in statements if _is_spent(x)), *(pieces.span(x, x) for x in others)],
+            doubts=bool(questions),
             corrects=corrects or is_short,
             is_short=is_short and not corrects,
             is_bare=any(at[0] <= 1 and judged[x].verdict == Verdict.NAMED for x, at in placed.items()),
             is_idle=only_undoes and not judged and all(piece.senses for piece in pieces),
             keeps="same" in senses,
-            assents=pieces.has(0, "assent") and not pieces.has(1, "negation"),
+            assents=pieces.has(0, "assent") and not any(stances.sentences[x] == 0 for x in pieces.having("negation")),
             asks_about=is_question and stances.of[-2:-1] == [Stance.REMARK],
         )
 
     def offered(self, scan: Scan, judged: Mapping[Link, Opinion]) -> Said:
         """What the questions of an assistant's message propose, and the columns that they are about."""
-        pieces, (found, stances, *_) = scan.pieces, self._find(scan, judged)
+        pieces, (found, stances, *_) = scan.pieces, self._find(scan, judged, is_offer=True)
         asking = {stances.sentences[place] - 1 for place, piece in enumerate(pieces) if piece.word == "?"}
         asking |= stances.sentences_with("offers")
         inside = [piece.senses for place, piece in enumerate(pieces) if stances.sentences[place] in asking]
@@ -143,18 +155,21 @@ class StatementReader:
         if any("relative" in x for x in inside) and not any(stances.sentences[at] in asking for at, _ in found):
             asking.add(min(asking) - 1)
         # A "yes" does not choose between "cheap or moderate".
-        offers = [x for place, x in found if stances.sentences[place] in asking - stances.sentences_with("or")]
+        asking -= stances.sentences_with("or") | stances.sentences_with("objecting")
+        offers = [statement for place, statement in found if stances.sentences[place] in asking]
         return Said(
             offers,
             columns=list(dict.fromkeys(columns)),
             avoids=any("avoiding" in own or "negated_verb" in own for own in inside),
         )
 
-    def _find(self, scan: Scan, judged: Mapping[Link, Opinion]) -> _Found:
+    def _find(self, scan: Scan, judged: Mapping[Link, Opinion], is_offer: bool = False) -> _Found:
         pieces, facets, placed = scan.pieces, self._facets, _placed(scan.pieces, judged)
         items = [places for link, places in placed.items() if facets.catalogue.is_item(link.node)]
         titles, named = {x for places in items for x in places}, {x for places in placed.values() for x in places}
-        stances = Stances(pieces, {places[-1] for places in items}, named)
+        stances = Stances(pieces, titles, named)
+        if is_offer:  # the assistant's "I" is no user
+            stances.of = [Stance.PLAIN if stance == Stance.PERSONAL else stance for stance in stances.of]
         unnamed = (piece.senses for place, piece in enumerate(pieces) if place not in named)
         senses = set[str]().union(*unnamed) if named else pieces.present
         phrases = [phrase for phrase in scan.phrases if phrase.readings or phrase.operator in BOUNDS]
@@ -163,10 +178,10 @@ class StatementReader:
             lead = (place for place in range(phrase.first, phrase.number) if not pieces.has(place, "things"))
             taken.update(lead, range(phrase.number, phrase.stop), phrase.names)
 
-        found = [*_of_amounts(stances, phrases), *self._of_orders(stances, scan)]
+        found = [*stated_amounts(stances, phrases), *self._of_orders(stances, scan)]
         covering = {place for phrase in phrases if phrase.readings for place in range(phrase.number, phrase.stop)}
         if "gratis" in senses and facets.price and facets.measures[facets.price].values[0] == 0:
-            found += _of_gratis(stances, facets.price)
+            found += gratis(stances, facets.price)
         if "flag" in pieces.present:
             found += wanted_features(stances, titles)
             covering.update(pieces.having("flag"))
@@ -201,11 +216,13 @@ class StatementReader:
             if first in stances.waived:
                 yield first, Change("drop", limit.span, [limit.column])
             elif stances.of[first] not in (Stance.TASTE, Stance.REMARK):
-                # "It has all got so expensive" asks for nothing dear.
-                is_idle = limit.operator == "high" and stances.of[first] != Stance.WISH and first > 2
-                yield from (
-                    [] if is_idle or (self._is_loose and limit.operator in LEANINGS) else [(first, Proposal(limit))]
+                # "Wine has got so expensive" and "too cheap" lean no way.
+                is_idle = stances.of[first] == Stance.PERSONAL or (
+                    stances.pieces.has(first - 1, "adds", "excess")
+                    and negation_before(stances.pieces, first - 1) is None
                 )
+                if limit.operator in ORDERS or not (is_idle or self._is_loose):
+                    yield first, Proposal(limit)
 
     def _is_foreign(self, pieces: Pieces, placed: Mapping[Link, range]) -> bool:
         named = {place for places in placed.values() for place in places}
@@ -218,43 +235,6 @@ def _placed(pieces: Pieces, links: Sequence[Link] | Mapping[Link, Opinion]) -> d
     """Each link that the text has, with the pieces that it touches."""
     spans = ((x, pieces.touching(x.start, x.end)) for x in links if x.start is not None and x.end is not None)
     return {link: places for link, places in spans if places}
-
-
-def _of_amounts(stances: Stances, phrases: Sequence[Phrase]) -> Iterator[Placed]:
-    pieces, lenient = stances.pieces, stances.clauses_with("lenient", "allows") if phrases else set()
-    is_dated = bool(phrases) and bool(stances.sentences_with("that_year"))
-    for phrase in phrases:
-        first, stop, number, names, operator, readings, is_bare, is_negated, is_money = phrase
-        span, is_explicit = pieces.span(first, stop - 1), operator in (*BOUNDS, "between")
-        # "These are over 500" is a complaint, while "it's 500 max" sets a limit.
-        is_stated = stances.of[number] != Stance.REMARK or (operator in ("<=", ">=") and not is_negated)
-        # "My 2009 Ford" and "my brother is 30" ask for nothing.
-        is_owned = pieces.any_has((first - 1, first - 2, stances.start_of_clause(first)), "owner")
-        is_owned &= not (operator or names or is_money or stances.of[number] == Stance.WISH)
-        if number in stances.waived:
-            yield number, Change("drop", span, [phrase.column] if phrase.column else [])
-        elif (
-            (is_dated and not operator and not is_money)
-            or (stances.is_request(number) and not is_owned)
-            or (is_explicit and is_stated)
-        ):
-            is_lenient, is_alternative = stances.clauses[number] in lenient, pieces.has(first - 1, "or")
-            yield number, Amount(span, operator, readings, is_explicit, is_bare, is_lenient, is_alternative)
-
-
-def _of_gratis(stances: Stances, price: str) -> Iterator[Placed]:
-    """The "free" of "free parking" and of "gluten free" is no price."""
-    pieces = stances.pieces
-    for place in pieces.having("gratis"):
-        is_alone = not pieces.has(place + 1, "flag") and (
-            place == 0 or pieces.has(place - 1, "plain", "stop", "end", "wanting")
-        )
-        if is_alone and stances.is_request(place):
-            operator = "<=" if negation_before(pieces, place) is None else ">"
-            yield (
-                place,
-                Amount(pieces.span(place, place), operator, {price: (LEAST_EVIDENCE, 0, 0)}, True, False, False, False),
-            )
 
 
 def _is_firm(statement: Statement) -> bool:

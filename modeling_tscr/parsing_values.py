@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .catalogue_facets import Facets
+from .parsing_judgements import Judgement, judgement_after
 from .parsing_limits import Change, Limit, Placed, Proposal
 from .parsing_linker import Link
 from .parsing_pieces import Pieces
@@ -36,7 +37,10 @@ def wanted_features(stances: Stances, titles: Collection[int]) -> Iterator[Place
         elif stances.of[place] != Stance.REMARK and not (is_near and pieces[last].senses["flag"][0] == column):
             is_listed = is_denied and is_near and pieces.has(last + 1, "or")  # "no pool or parking"
             is_denied = is_listed or _is_denied(pieces, place, max(0, last + 1))
-            yield place, Proposal(Limit(column, "is", answer != is_denied, (start, end)))
+            if is_denied and pieces.has(place + 1, "copula") and pieces.has(place + 2, "allows"):  # "no pool is fine"
+                yield place, Change("drop", (start, end), [column])
+            else:
+                yield place, Proposal(Limit(column, "is", answer != is_denied, (start, end)))
         last = place
 
 
@@ -45,9 +49,15 @@ def _is_denied(pieces: Pieces, place: int, bound: int) -> bool:
     first = place - (place > 0 and pieces.senses(place - 1).keys() <= {"lacking"} and pieces.has(place - 2, "negation"))
     is_banned = pieces.has(place + 1, "negation") and pieces.has(place + 2, "allowed")
     is_lacking = pieces.has(place + 1, "lacking") and not pieces.has(place + 2, "flag")
-    if is_banned or is_lacking or pieces.has(place + 1, "excess"):
-        return True
-    return negation_before(pieces, first, bound) is not None and not pieces.any_has(range(place - 4, place), "unless")
+    negation = negation_before(pieces, first, bound)
+    # "I won't stay anywhere without wifi" denies twice, and so does "no parking is a deal breaker".
+    is_twice = (
+        negation is not None
+        and pieces.has(negation, "without")
+        and negation_before(pieces, negation, bound) is not None
+    )
+    is_denied = negation is not None and not is_twice and not pieces.any_has(range(place - 4, place), "unless")
+    return is_banned or is_lacking or is_denied != (judgement_after(pieces, place + 1) == Judgement.REFUSED)
 
 
 class ValueReader:
@@ -95,7 +105,7 @@ class ValueReader:
             is_aside, last = is_example or _is_aside(stances, places, ends), places[-1]
             if first in stances.waived:
                 yield first, Change("drop", pieces.span(first, last), [column], link.node)
-            elif is_wanted and stances.is_request(first) and not is_loose and not is_aside:
+            elif is_wanted and _is_asked(stances, first, verdict) and not is_loose and not is_aside:
                 role = self._role(pieces, link, places)
                 key = key if is_other and key and not role else (sentence, role or column, bool(role))
                 by_column[key].append(_Value(link, places))
@@ -107,6 +117,8 @@ class ValueReader:
             is_wider = is_added and (is_single or stances.clauses[last] in allowing or pieces.is_plural(last))
             is_narrower = is_added or pieces.has(0, "and")
             joins = "or" if is_wider or pieces.has(first - 1, "or") else "and" if is_narrower else ""
+            if not is_single and not is_wider and all(judged[x.link].verdict == Verdict.ALLOWED for x in some):
+                continue  # "I don't mind horror" asks for none
             groups = _groups(pieces, some[-_MOST_VALUES:], is_single)
             yield first, Proposal(Limit(column, "has", groups, pieces.span(first, last), in_role=in_role), joins)
 
@@ -117,6 +129,14 @@ class ValueReader:
         return next((column for column in named if len(self._facets.holders(link.node, column))), None)
 
 
+def _is_asked(stances: Stances, first: int, verdict: Verdict) -> bool:
+    """Of what users say of themselves, "I'll take a comedy" and "I'm on a budget" ask for a value."""
+    if stances.of[first] == Stance.PERSONAL:
+        start = stances.start_of_clause(first)
+        return verdict != Verdict.NAMED or (first - start <= 2 and stances.pieces.has(start, "subject"))
+    return stances.is_request(first)
+
+
 def _before_in_list(pieces: Pieces, first: int) -> int:
     """The piece before a value, apart from the small words that join a list."""
     places = range(first - 1, first - _GAP_REACH, -1)
@@ -124,7 +144,7 @@ def _before_in_list(pieces: Pieces, first: int) -> int:
 
 
 def _is_aside(stances: Stances, places: range, ends: Collection[int]) -> bool:
-    """No hotel is asked for in "my hotel", "the hotel should be a guesthouse" or "a guesthouse type of hotel"."""
+    """No hotel is asked for in "my hotel", "is the hotel quiet?" or "a guesthouse type of hotel"."""
     pieces, before = stances.pieces, places[0] - 1
     if len(places) == 1 and pieces.has(places[0], "pointing", "subject"):
         return True  # the code "it" of a language
@@ -134,7 +154,9 @@ def _is_aside(stances: Stances, places: range, ends: Collection[int]) -> bool:
     if pieces.has(lead, "fitting") and lead < before:
         return True  # "it must fit in a small box"
     if pieces.has(before, "definite"):
-        return stances.start_of_clause(before) == before and pieces.has(places.stop, "wanting", "firm")
+        start = stances.start_of_clause(before)
+        is_subject = start == before and pieces.has(places.stop, "wanting", "firm")
+        return is_subject or (start == before - 1 and pieces.has(start, "copula", "auxiliary"))
     if pieces.has(before, "owner", "example"):
         return not pieces.has(before, "wanting")
     return pieces.has(before, "in_name") and pieces.has(before - 1, "names") and before - 2 in ends

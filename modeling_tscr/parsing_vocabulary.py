@@ -101,9 +101,11 @@ class Vocabulary:
         if word[0] in "'’":
             return {"digits": int(word[1:]) + (2000 if int(word[1:]) < _NEWEST_SHORT_YEAR else 1900)}
         if word[-1].isdigit() and word.isascii():
-            # Nobody asks for 1.000 of anything to mean one.
-            value = Amount(word.replace(" ", "")).value("," if word.endswith((".000", ".500")) else ".")
-            return _NOTHING if value is None else {"digits": value}
+            # A price of 1.500 is in thousands, while a weight of 1.500 kg is not.
+            amount = Amount(word.replace(" ", ""))
+            if amount.is_ambiguous and word.endswith((".000", ".500")):
+                return {"digits": amount.value(",")} | ({"measured": amount.value(".")} if word[1] == "." else {})
+            return _NOTHING if (value := amount.value()) is None else {"digits": value}
         if senses := self._find(word):
             return senses
         if len(word) >= _SHORTEST_TYPO - 1 and word not in self._usual:

@@ -32,7 +32,7 @@ def wanted_things(stances: Stances, things: Things, money: Collection[int], take
         is_asked = (pieces.has(lead, "wanting") and not pieces.has(lead, "part")) or lead in taken
         is_listed = pieces.has(lead, "or") or (pieces.has(lead, "and", "stop") and pieces.is_plural(head))
         if head in stances.waived:
-            yield head, Change("drop", limit.span, [THING])
+            yield head, Change("drop", limit.span, [THING], things=found)
         elif wanted and lead - last <= 1 and is_listed:
             more = (*wanted.limit.value, *found)[:_MOST_ALTERNATIVES]
             span, last = (wanted.limit.span[0], limit.span[1]), head

@@ -154,6 +154,14 @@ class Passage:
             passage.tokens[token] = instead
         return passage
 
+    def blanked(self, spans: Iterable[Span]) -> str:
+        """The text with spaces in place of some stretches, which are in order."""
+        parts, done = list[str](), 0
+        for start, end in spans:
+            parts += [self.text[done:start], " " * (end - start)]
+            done = end
+        return "".join(parts) + self.text[done:]
+
     def opens_sentence(self, token: int) -> bool:
         return token == 0 or self.tokens[token - 1] in (".", "?")
 

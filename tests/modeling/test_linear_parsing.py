@@ -110,7 +110,7 @@ def test_a_chat_of_many_turns_takes_linear_work(films, question, answer):
     "phrase",
     ["sofa or", "a desk under {n},", "not {n} cm wide", "blue or", "washable", "cheapest", "{n} {n} hundred", "forget"],
 )
-@pytest.mark.parametrize("joint", [" ", " // ", " // scratch that // "])
+@pytest.mark.parametrize("joint", [" ", " // ", " // scratch that // ", ". undo. "])
 def test_limits_take_linear_work(furniture, chat, phrase, joint):
     def read(count):
         furniture.tokenizer.mentions(
@@ -118,6 +118,10 @@ def test_limits_take_linear_work(furniture, chat, phrase, joint):
         )
 
     assert_linear(read, 100)
+
+
+def test_an_assistants_many_offers_take_linear_work(furniture, chat):
+    assert_linear(lambda n: furniture.tokenizer.mentions(chat(">" + "under 500? " * n + "a or b. // yes")), 50)
 
 
 @pytest.mark.parametrize("opening", ["", "no", "I love", "I changed my mind about"])

@@ -107,7 +107,7 @@ def _answers(recommend: RecommendationPipeline, cases: Sequence[Case], catalogue
 def _best(
     recommend: RecommendationPipeline, cases: Sequence[Case], scorer: Callable[[str], np.ndarray]
 ) -> Iterator[list[int]]:
-    """A baseline searches for all that the user says or lists, among the items that the model may choose from."""
+    """A baseline searches for all that the user says or lists, among the items on offer. It knows no limits."""
     catalogue = recommend.tokenizer.catalogue
     for chat, _, candidates in cases:
         own = [message for message in chat if message.role == "user"]
