@@ -1,10 +1,13 @@
 """Which limits a chat sets. Each is given as `understand` describes it."""
 
+import re
+import tomllib
 from datetime import date
 
 import pytest
 
 import tscr
+from datasets_scripts.lexicon import languages
 
 
 @pytest.fixture
@@ -265,3 +268,12 @@ def test_a_language_with_no_file_sets_no_limit_that_could_be_the_wrong_way_round
 )
 def test_a_column_is_known_by_its_name_unit_and_values(read, columns, text, expected):
     assert read(tscr.train(items=[{"title": f"Lot {letter}"} | columns for letter in "ab"]), text) == expected
+
+
+def test_a_further_language_needs_only_the_file_that_the_docs_show(read, root, monkeypatch):
+    german = tomllib.loads(re.search(r"```toml\n(.*?)```", (root / "docs" / "limits.md").read_text(), re.S)[1])
+    words = languages._merged(languages._words(), german)
+    words["limits"]["words"]["foreign"].remove("kein")
+    monkeypatch.setattr(languages, "_words", lambda: words)
+    recommend = tscr.train(items=[{"title": f"Los {n}", "preis": n, "genre": "Horror"} for n in (100, 900)])
+    assert read(recommend, "unter 500, kein Horror") == "preis under 500; genre not Horror"
