@@ -28,7 +28,8 @@ _QUANTITIES: tuple[Mapping[str, float], ...] = (
     {"mg": 0.001, "g": 1, "jin": 500, "kg": 1000, "oz": 28.349523125, "lb": 453.59237, "lbs": 453.59237},
     {"ml": 1, "cl": 10, "l": 1000},
     dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 1)
-    | dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 60),
+    | dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 60)
+    | {"day": 1440, "days": 1440, "week": 10_080, "fortnight": 20_160},
     {"w": 1, "kw": 1000, "hp": 745.7},
     {"hz": 1, "ghz": 1e9},
     {"kcal": 4.184, "kj": 1},

@@ -83,7 +83,7 @@ class AmountColumns:
             is_dated = pieces.has(figure.first - 1, "in_year") or pieces.has(figure.stop, "things")
             is_price = self._price and operator and not is_dated and figure.low % _ROUND_PRICE == 0
             return 0 if is_price or figure.scale > 1 else _BY_FORM_OF_YEAR
-        is_a_sum = figure.scale >= 1000 and pieces.has(figure.stop, "end", "stop", "filler", "plain")
+        is_a_sum = figure.scale >= 100 and pieces.has(figure.stop, "end", "stop", "filler", "plain")
         # A table "for 300" costs that much, and a table "for 6" seats so many.
         is_for, is_few = pieces.has(figure.first - 1, "spent_on") and not operator, figure.low < _MOST_COUNTED
         if is_for and is_few:

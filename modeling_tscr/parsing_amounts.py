@@ -162,6 +162,8 @@ def _tail(pieces: Pieces, stop: int, following: int, has_bound: bool) -> _Tail:
         if found.operator:
             comparison = found
             names += [place] if "names" in senses and size == 1 else []
+        elif "room" in senses and pieces.has(place - 1, "preposition", "definite"):
+            pass  # "30 cm from the wall at most"
         elif "names" in senses and "things" not in senses and (senses["names"] or "plain" not in senses):
             names.append(place)
         elif not _is_link_in_tail(pieces, place, is_first=place == stop):
@@ -190,10 +192,10 @@ def _is_link_in_tail(pieces: Pieces, place: int, is_first: bool) -> bool:
     """Whether a word only joins an amount to what follows, as in "16 GB of RAM" and "2024 model or later"."""
     if pieces.has(place, "units") and pieces.has(place - 1, "or_more"):
         return True
-    if is_first and pieces.has(place, "filler") and pieces.has(place + 1, "or", "or_more"):
+    if is_first and pieces.has(place, "filler") and pieces.has(place + 1, "or", "or_more", "or_less"):
         return True
     noun = place + 1 + pieces.has(place + 1, "definite")
-    return pieces.has(place, "preposition", "definite") and pieces.has(noun, "names") and not pieces.has(noun, "room")
+    return pieces.has(place, "preposition", "definite") and pieces.has(noun, "names")
 
 
 def _leads_to(pieces: Pieces, place: int, following: int) -> bool:

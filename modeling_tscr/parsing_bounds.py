@@ -17,6 +17,7 @@ Places = Mapping[Hashable, Limit]
 # the newest, or one that is within a factor of it.
 _ASKED_ABOUT, _CORRECTS, _CORRECTS_NEWEST, _CORRECTS_NEAR, _NEAR_FACTOR = 2.5, 1.2, 0.5, 3.0, 3.0
 _MOST_STARS = 5
+_MOST_DOUBT = 0.95
 
 
 def column_meant(
@@ -28,7 +29,8 @@ def column_meant(
     newest: int,
 ) -> str | None:
     """The likeliest column, if any is likely enough. `newest` is the last message that changed a limit."""
-    is_asked = not amount.readings.keys().isdisjoint(asked)
+    # An answer is about the question's column, unless it lies far outside that column's values.
+    asked = [x for x in asked if x in amount.readings and amount.readings[x][0] > -_MOST_DOUBT]
     best = max((reading[0] for reading in amount.readings.values()), default=0)
 
     def evidence(column: str) -> float:
@@ -38,7 +40,7 @@ def column_meant(
         if amount.operator in MOVES:
             return own + _CORRECTS + _CORRECTS_NEWEST * any(x.message == newest for x in limits) if limits else 0
         # What the amount's own words say of its column comes first, and then the assistant's question.
-        is_elsewhere = (not amount.is_bare and own < best - _CORRECTS) or (is_asked and column not in asked)
+        is_elsewhere = (not amount.is_bare and own < best - _CORRECTS) or (bool(asked) and column not in asked)
         if not limits or not corrects or is_elsewhere:
             return own
         nearness = max(0.0, 1 - min(_gap(measures[column], value, x) for x in limits) / math.log(_NEAR_FACTOR))

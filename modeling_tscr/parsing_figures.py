@@ -137,8 +137,8 @@ def _number(pieces: Pieces, first: int) -> tuple[float | None, int, float]:
                 break
         elif "point" in senses and last is not None and (tenths := pieces.senses(place + 1).get("number")) is not None:
             last, place = last + tenths / 10, place + 1
-        elif "and_a_half" in senses and last is not None:
-            last += 0.5
+        elif pieces.has(place, "and_a_half", "and_a_quarter") and last is not None:
+            last += 0.5 if "and_a_half" in senses else 0.25
         elif "half" in senses and is_first:
             last = 0.5
         elif not ("and" in senses and terms and last is None and _is_remainder(pieces, first, place + 1)):
@@ -183,8 +183,8 @@ def _with_unit(pieces: Pieces, figure: Figure) -> Figure:
     if (exact := pieces.senses(stop - 1).get("measured")) and not any(map(is_currency, units)):
         value = exact  # "1.500 kg"
     stop += 1
-    if pieces.has(stop, "and_a_half"):
-        value, stop = value + 0.5, stop + 1
+    if pieces.has(stop, "and_a_half", "and_a_quarter"):
+        value, stop = value + (0.5 if pieces.has(stop, "and_a_half") else 0.25), stop + 1
     # "2h 15", "an hour and forty minutes" and "5 ft 6" go on in the next smaller unit.
     for larger, smaller in _SMALLER_UNITS.items():
         if any(unit_factor(unit, larger) == 1 for unit in units):

@@ -9,6 +9,7 @@ from .parsing_stance import Stance, Stances, negation_before
 
 def stated_amounts(stances: Stances, phrases: Sequence[Phrase]) -> Iterator[Placed]:
     pieces, lenient = stances.pieces, stances.clauses_with("lenient", "allows")
+    adding = stances.clauses_with("adds")
     for phrase in phrases:
         span, is_lenient = pieces.span(phrase.first, phrase.stop - 1), stances.clauses[phrase.number] in lenient
         if phrase.number in stances.waived:
@@ -19,6 +20,7 @@ def stated_amounts(stances: Stances, phrases: Sequence[Phrase]) -> Iterator[Plac
             yield phrase.number, Change("unread", span)
         elif not phrase.is_unclear and _is_meant(stances, phrase, is_lenient):
             is_explicit, is_alternative = phrase.operator in (*BOUNDS, "between"), pieces.has(phrase.first - 1, "or")
+            is_alternative |= is_lenient and stances.clauses[phrase.number] in adding  # "2024 is fine too"
             flags = (is_explicit, phrase.is_bare, is_lenient, is_alternative, phrase.is_judged)
             yield phrase.number, Amount(span, phrase.operator, phrase.readings, *flags)
 

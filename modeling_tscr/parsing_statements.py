@@ -191,7 +191,7 @@ class StatementReader:
         covered = frozenset(link for link, places in entities.items() if places[-1] in covering)
         values = {x: places for x, places in entities.items() if x not in covered and self._is_value(x, pieces, places)}
         # No thing is named by a part of a value, such as the "Noir" of the grape Pinot Noir.
-        in_values = {x for link, at in values.items() for x in at[: len(at) - self._is_category(link)]}
+        in_values = {x for link, at in values.items() for x in at if len(at) > 1 or not self._is_category(link)}
         things = list(wanted_things(stances, self.things, {x.stop - 1 for x in phrases}, taken | in_values))
         heads = {place for place, x in things if isinstance(x, Proposal) and x.limit.operator == "kind"}
         found += [*things, *(self._values.read(stances, values, judged, firm, titles) if values else ())]
@@ -220,6 +220,11 @@ class StatementReader:
                 is_idle = stances.of[first] == Stance.PERSONAL or (
                     stances.pieces.has(first - 1, "adds", "excess")
                     and negation_before(stances.pieces, first - 1) is None
+                )
+                is_idle |= (
+                    limit.operator == "high"
+                    and stances.of[first] != Stance.WISH
+                    and first - stances.start_of_clause(first) > 1
                 )
                 if limit.operator in ORDERS or not (is_idle or self._is_loose):
                     yield first, Proposal(limit)

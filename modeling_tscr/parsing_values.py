@@ -47,7 +47,8 @@ def wanted_features(stances: Stances, titles: Collection[int]) -> Iterator[Place
 def _is_denied(pieces: Pieces, place: int, bound: int) -> bool:
     """As in "no free parking", "pets aren't allowed" and "nut-free", but not in "we won't come if there is no pool"."""
     first = place - (place > 0 and pieces.senses(place - 1).keys() <= {"lacking"} and pieces.has(place - 2, "negation"))
-    is_banned = pieces.has(place + 1, "negation") and pieces.has(place + 2, "allowed")
+    verb = place + 1 + pieces.has(place + 1, "copula")
+    is_banned = pieces.has(verb, "negation") and pieces.has(verb + 1, "allowed")
     is_lacking = pieces.has(place + 1, "lacking") and not pieces.has(place + 2, "flag")
     negation = negation_before(pieces, first, bound)
     # "I won't stay anywhere without wifi" denies twice, and so does "no parking is a deal breaker".

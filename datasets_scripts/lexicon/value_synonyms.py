@@ -38,8 +38,11 @@ def value_synonyms(
     known = {phrase for phrases in by_column.values() for phrase in phrases}
     kinds = {column: phrases for column, phrases in by_column.items() if len(phrases) <= _MOST_KINDS}
     values = {phrase: phrase for phrases in kinds.values() for phrase in phrases}
-    # "Tent accessories" are no tents.
-    taken = {*map(terms.stem, known), *Things(catalogue, terms).members}
+    # "Tent accessories" are no tents, and "in" is no word for "in-ear".
+    taken = {
+        *map(terms.stem, (*known, *terms.function, *words["limits"]["words"]["preposition"])),
+        *Things(catalogue, terms).members,
+    }
     short = {x: to for phrases in kinds.values() for x, to in _short_forms(phrases) if terms.stem(x) not in taken}
 
     found = dict(short)
@@ -47,6 +50,9 @@ def value_synonyms(
         roles = facets.namings[column].roles
         names = [phrase_of(column), *(name for role in roles for name in facets.roles.get(role, {}).get("names", ()))]
         found |= _codes(phrases, names, words["abbreviations"])
+        found |= {
+            f"{x} {word}": x for x in phrases if x in words["evaluative"] for word in facets.namings[column].words
+        }
         # With a column for it, "party" is a kind of game in any letter case, and "part time" a kind of job.
         plain = {*phrases}.intersection(everyday).difference(words["evaluative"], terms.function)
         found |= {phrase: phrase for phrase in sorted(plain) if "kind" in roles}

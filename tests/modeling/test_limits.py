@@ -186,6 +186,7 @@ def test_limits_in_chinese(read, phones, text, expected):
         ("under 1000 // forget everything over 800", "price at most 800 eur"),
         ("under 1000 // no need to go over 500", "price at most 500 eur"),
         ("under 500 // no limit", ""),
+        ("under 4000 // >Any size in mind? // make that 2500", "price at most 2500 eur"),
         ("a sofa under 1000 // remove the covers", "sofa; price under 1000 eur"),
         ("a desk or a sofa under 1000 // remove the desks", "sofa; price under 1000 eur"),
         ("under 500 // forget that one", "price under 500 eur"),
@@ -261,6 +262,8 @@ def test_a_language_with_no_file_sets_no_limit_that_could_be_the_wrong_way_round
         ({"weight_kg": 2}, "under 1.500 kg", "weight under 1.5 kg"),
         ({"min_pay_usd": 5, "max_pay_usd": 9, "min_pay_eur": 4, "max_pay_eur": 8}, "over €6", "pay over 6 eur"),
         ({"price": 5, "old_price": 9, "on_sale": "clearance"}, "on sale clearance", "on sale clearance"),
+        ({"duration_days": 9}, "no longer than a week", "duration at most 7 days"),
+        ({"roast_level": "light"}, "a light roast", "roast level light"),
         ({"annual_salary": 50_000}, "at least 60k", "annual salary at least 60000"),
         ({"gluten_free": "yes"}, "no gluten", "gluten free: yes"),
         ({"country": "France"}, "something French", "country France"),
@@ -277,3 +280,10 @@ def test_a_further_language_needs_only_the_file_that_the_docs_show(read, root, m
     monkeypatch.setattr(languages, "_words", lambda: words)
     recommend = tscr.train(items=[{"title": f"Los {n}", "preis": n, "genre": "Horror"} for n in (100, 900)])
     assert read(recommend, "unter 500, kein Horror") == "preis under 500; genre not Horror"
+
+
+def test_the_short_form_of_a_value_is_never_a_small_word_or_another_thing(read):
+    kinds = ["in-ear", "on-ear", "over-ear", "Tent parts", "Stove parts", "Outdoor parts", "Tents"]
+    recommend = tscr.train(items=[{"title": f"Lot {n}x", "category": kind} for n, kind in enumerate(kinds)])
+    found = [read(recommend, text) for text in ("on one charge, in style", "a tent", "outdoor")]
+    assert found == ["", "category Tents", "category Outdoor parts"]
