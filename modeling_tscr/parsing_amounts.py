@@ -88,7 +88,11 @@ class AmountReader:
         # Hardly anybody speaks ill of "under 500", so an unknown word after that is taken for praise.
         is_unclear = judgement == Judgement.UNCLEAR and (operator not in UPPER_BOUNDS or figure.could_be_year)
         is_money = any(map(is_currency, figure.units))
-        if not operator and not figure.could_be_year and (is_judged or (is_negated and is_money)):
+        if (
+            not operator
+            and not (figure.is_date or (figure.could_be_year and figure.low % 100))
+            and (is_judged or (is_negated and is_money))
+        ):
             operator, is_judged = ">" if judgement == Judgement.TOO_LITTLE else "<", True
         elif is_negated != is_judged and operator not in MOVES:
             operator = _OPPOSITE.get(operator, "outside")
@@ -121,7 +125,7 @@ def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
         return operator in BOUNDS
     if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and not figure.is_range:
         return False
-    if pieces.has(figure.first, "one") and not operator and pieces.has(figure.stop, "<", ">"):
+    if pieces.has(figure.first, "one") and operator in ("", "+") and pieces.has(figure.stop, "<", ">", "more"):
         return False  # "not a dollar over 50"
     if figure.is_spelt and not figure.units and figure.high <= 1:
         return pieces.has(figure.stop, "counts")

@@ -103,7 +103,8 @@ class RequestReader:
 
     def read(self, chats: Sequence[Chat], states: Sequence[ChatState]) -> list[Request]:
         """A message that several chats share is read once."""
-        read = cache(partial(self._read, states[0].names)) if states else self._read
+        read: Callable[..., _Said] = partial(self._read, states[0].names) if states else self._read
+        read = cache(read) if len(states) > 1 else read
         return [self._follow(chat, state, read) for chat, state in zip(chats, states, strict=True)]
 
     def _follow(self, chat: Chat, state: ChatState, read: Callable[..., _Said]) -> Request:

@@ -111,7 +111,7 @@ class StatementReader:
         if statements and ("foreign" in senses or self._is_foreign(pieces, placed)):
             return Said([Change("unread", x.span) for x in statements if not isinstance(x, Change)])
         corrects, is_short = "correction" in senses or "undo" in senses, len(pieces) <= _SHORT_MESSAGE
-        is_short &= "subject" not in senses
+        is_short &= senses.isdisjoint(("subject", "and", "adds"))
         # "No wifi?" and "so horror is fine now, is it?" ask for nothing.
         questions = {stances.sentences[place] - 1 for place, piece in enumerate(pieces) if piece.word == "?"}
         questions -= {stances.sentences[x] for x in pieces.having("wanting") if not pieces.has(x, "firm")}

@@ -152,6 +152,8 @@ def _is_aside(stances: Stances, places: range, ends: Collection[int]) -> bool:
     lead = before - pieces.has(before, "determiner", "definite")
     if pieces.has(places[-1], "things") and pieces.has(lead, "preposition") and pieces.has(lead - 1, "things"):
         return True  # "a cover for a backpack"
+    if pieces.has(lead, "spent_on") and pieces.has(before, "definite") and pieces.has(lead - 1, "things"):
+        return True  # "a rocking chair for the nursery"
     if pieces.has(lead, "fitting") and lead < before:
         return True  # "it must fit in a small box"
     if pieces.has(before, "definite"):

@@ -115,7 +115,7 @@ class Vocabulary:
 
     @cached_property
     def _typos(self) -> Typos:
-        words = (word for word, senses in self._senses.items() if not _RESPELT.isdisjoint(senses))
+        words = (word for word, senses in self._senses.items() if any(map(senses.get, _RESPELT)))
         return Typos(word for word in words if len(word) >= _SHORTEST_TYPO)
 
     def _entries(self, phrases: Iterable[str], inflected: bool = False) -> Iterator[dict[str, Any]]:

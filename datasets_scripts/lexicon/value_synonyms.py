@@ -59,7 +59,8 @@ def value_synonyms(
         found |= {
             phrase: phrase for phrase in phrases if " " in phrase and {*phrase.split()} <= {*everyday} - terms.function
         }
-    for groups, meanings in ((words["values"], short | values), (alike, short)):
+    # Each group of `alike` starts with the name of a genre, and "family" is no word for children's things.
+    for groups, meanings in ((words["values"], short | values), ([group[1:] for group in alike], short)):
         for group in groups:
             if meaning := next(filter(None, (meanings.get(phrase_of(word)) for word in group)), None):
                 found |= {word: phrase_of(word) if phrase_of(word) in known else meaning for word in group}
