@@ -181,6 +181,8 @@ def _comparison_at(pieces: Pieces, place: int, following: int, has_bound: bool) 
     ahead = _bound_at(pieces, place + 1)
     if pieces.has(place, "or", "and") and ahead.operator and not _leads_to(pieces, place + 2, following):
         return ahead._replace(operator=INCLUSIVE.get(ahead.operator, ahead.operator)), 2
+    if pieces[place].word == "," and pieces.has(place + 2, "end", "stop") and pieces.at(place + 2).word != ":":
+        return _closing(pieces, place + 1), 2  # "two hours, tops"
     if pieces.has(place, "follows"):
         return _bound_at(pieces, place), 1
     if pieces.has(place, "onward") and pieces.has(place + 1, "end", "stop", "and"):
@@ -188,8 +190,12 @@ def _comparison_at(pieces: Pieces, place: int, following: int, has_bound: bool) 
     # In "under 500 max 100 cm", "max" belongs to the next amount.
     if has_bound and _leads_to(pieces, place + 1, following) and not pieces.is_joined(place):
         return Comparison(), 1
+    return _closing(pieces, place), 1
+
+
+def _closing(pieces: Pieces, place: int) -> Comparison:
     operators = (("or_less", "<="), ("or_more", ">="), ("or_so", "about"))
-    return Comparison(next((operator for sense, operator in operators if pieces.has(place, sense)), "")), 1
+    return Comparison(next((operator for sense, operator in operators if pieces.has(place, sense)), ""))
 
 
 def _is_link_in_tail(pieces: Pieces, place: int, is_first: bool) -> bool:

@@ -106,11 +106,18 @@ class Stances:
                     self.waived.update(range(unwaived, place))
                     unwaived = place
                 # "Don't forget my budget" and "did you forget it?" waive nothing.
-                is_waiving |= "waives_next" in senses and not pieces.has(place - 1, "negated_verb", "addressee")
+                is_denied = pieces.has(place - 1, "negated_verb", "addressee")
+                is_waiving |= "waives_next" in senses and not is_denied and not _sets_anew(pieces, place + 1)
             if is_waiving:
                 self.waived.add(place)
             self.of.append(stance)
         return stance
+
+
+def _sets_anew(pieces: Pieces, place: int) -> bool:
+    """Whether a column is given a new value from some place on, as in "drop the price to 150"."""
+    is_led = pieces.has(place, "names", "or_less") and pieces.has(place + 1, "to", ">=")
+    return is_led and pieces.any_has(range(place + 2, place + 4), "digits", "number")
 
 
 def _points(pieces: Pieces, first: int, place: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from .catalogue_facets import Facets
 from .parsing_bounds import LOWER, MOST_ALTERNATIVES, PLACES, UPPER, WANTED, column_meant, moved, new_bounds
-from .parsing_limits import LEANINGS, ORDERS, THING, Amount, Change, Limit, Proposal, Said
+from .parsing_limits import BOUNDS, LEANINGS, ORDERS, THING, Amount, Change, Limit, Proposal, Said
 from .parsing_words import Span
 
 # The one order of a chat is kept in a place of this name, under a column of this name. A leaning has its own column.
@@ -233,8 +233,16 @@ class Standing:
             self.unread += [(self._message, amount.span)] * amount.is_explicit
             return
         measure, standing = self._facets.measures[column], self._columns[column]
+        if corrects and not amount.operator and not standing:
+            amount = amount._replace(operator=self._comparison_of(amount.readings[column][1]))
         for place, limit in new_bounds(amount, column, measure, standing, self._message, corrects).items():
             self._put(column, place, limit)
+
+    def _comparison_of(self, value: float) -> str:
+        """How a value was last compared. After "at most 80 cm wide", "I meant 80 cm high" means at most."""
+        dropped = (old for message, made in self._journal[-1:] if message == self._message for _, _, old in made)
+        bounds = (self._columns[column].get(place) for column in self._newest_bounded() for place in (LOWER, UPPER))
+        return next((x.operator for x in (*dropped, *bounds) if x and x.operator in BOUNDS and x.value == value), "")
 
 
 def _entities(limit: Limit | None) -> set[int]:

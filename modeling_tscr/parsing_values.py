@@ -154,6 +154,8 @@ def _is_aside(stances: Stances, places: range, ends: Collection[int]) -> bool:
         return True  # "a cover for a backpack"
     if pieces.has(lead, "spent_on") and pieces.has(before, "definite") and pieces.has(lead - 1, "things"):
         return True  # "a rocking chair for the nursery"
+    if pieces.has(before, "digits", "number") and pieces.has(before - 1, "room"):
+        return True  # "we have 3 kids"
     if pieces.has(lead, "fitting") and lead < before:
         return True  # "it must fit in a small box"
     if pieces.has(before, "definite"):

@@ -81,6 +81,6 @@ def _noun_phrase(pieces: Pieces, head: int, things: Things, taken: Collection[in
             break
         first -= 1
     words = " ".join(str(x.senses.get("spelt", x.senses.get("number", x.word))) for x in pieces[first:head])
-    found = [x if x.modifiers else things.narrowed(x.head, words) for x in pieces[head].senses["things"]]
-    narrow = [thing for thing in found if thing.modifiers]
-    return first, tuple(narrow if words and narrow else found)
+    meant = tuple(pieces[head].senses["things"])
+    found = tuple(x if x.modifiers else things.narrowed(x.head, words) for x in meant)
+    return first, found if found == meant else tuple(thing for thing in found if thing.modifiers)
