@@ -123,11 +123,8 @@ class Things:
 
     def name(self, thing: Thing) -> str:
         """A thing in the words of the titles, and not in stems."""
-        words = (
-            word
-            for node in self.members[thing.head][:_TITLES_FOR_NAME]
-            for word in phrase_of(self._catalogue[node].title).split()
-        )
+        nodes = (self.items(thing) or self.members[thing.head])[:_TITLES_FOR_NAME]
+        words = (word for node in nodes for word in phrase_of(self._catalogue[node].title).split())
         spelt = {self._terms.stem(word): word for word in sorted(words, key=len, reverse=True)}
         return " ".join(spelt.get(stem, stem) for stem in (*thing.modifiers, thing.head))
 

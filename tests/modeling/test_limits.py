@@ -296,3 +296,9 @@ def test_the_short_form_of_a_value_is_never_a_small_word_or_another_thing(read):
     recommend = tscr.train(items=[{"title": f"Lot {n}x", "category": kind} for n, kind in enumerate(kinds)])
     found = [read(recommend, text) for text in ("on one charge, in style", "a tent", "outdoor")]
     assert found == ["", "category Tents", "category Outdoor parts"]
+
+
+def test_a_thing_is_described_in_the_words_of_its_own_titles(read):
+    titles = [*(f"Folding chair {n}" for n in "abcdef"), "Office chair, grey", "Office chair, red"]
+    shop = tscr.train(items=[{"id": n, "title": title, "price": 50 + n} for n, title in enumerate(titles)])
+    assert read(shop, "an office chair under 100").startswith("office chair")

@@ -36,7 +36,7 @@ def test_inside_the_package_the_commands_train_it_and_open_its_checkpoint(exampl
         registry.write('from .mean import MeanRecipe\nMODELS["mean"] = MeanRecipe\n')
     options = ["--scale", 20, "--max_epochs", 1, "--data_dir", sample_dir, "--output_dir", "run"]
     python("-m", "tscr", "train", "--recipe", "mean", *options)
-    assert len(json.loads(python("-m", "tscr", "recommend", "run", "a western", "--json"))) == 10
+    assert len(json.loads(python("-m", "tscr", "recommend", "run", "I love westerns", "--json"))) == 10
 
 
 def test_the_model_of_the_docs_trains_saves_loads_and_beats_popularity(example, python, sample_dir, tmp_path):

@@ -187,7 +187,7 @@ def test_the_terminal_chat_remembers_and_never_repeats_until_it_starts_again(ser
     monkeypatch.setattr("sys.stdin", io.StringIO("no horror\n\nAlien\n/new\nno horror\n/quit\nJaws\n"))
     assert main(["chat", str(served), "--top_k", "3"]) == 0
     first, second, again = capsys.readouterr().out.strip().split("\n\n")
-    assert first == again and first.startswith("Understood: horror (negative)\n 1. ")
+    assert first == again and first.startswith("Understood: horror (negative)\nLimits: genre not horror\n 1. ")
     titles = [re.findall(r"\d\. (.*)  \[", turn) for turn in (first, second)]
     recommend = load_pipeline(str(served))
     allowed = [item["title"] for item in recommend("no horror. Alien", top_k=301)]
