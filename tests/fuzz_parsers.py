@@ -69,8 +69,10 @@ class Source:
 
 
 def check_words(source, _):
-    text = source.text()
-    passage = Passage(text)
+    raw = source.text()
+    passage = Passage(raw)
+    text = passage.text  # with HTML's references decoded
+    assert len(text) == len(raw) and (text == raw or "&" in raw)
     for place, typed in enumerate(passage.typed):
         assert text[passage.start(place) : passage.end(place)] == typed
         assert passage.token_after(passage.start(place)) == place
