@@ -62,8 +62,10 @@ def phrase_of(name: str) -> str:
 
     >>> phrase_of("Amélie & Rocky  II!")
     'amelie and rocky 2'
+    >>> phrase_of("The &quot;Am&eacute;lie&quot; Story")
+    'the amelie story'
     """
-    return " ".join(map(fold, WORD.findall(name)))
+    return " ".join(map(fold, WORD.findall(decoded(name))))
 
 
 def name_key(name: str) -> str:
