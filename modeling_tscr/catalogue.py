@@ -84,6 +84,11 @@ class Catalogue:
         return edges[named[edges[:, 1]] & self.is_item(edges[:, ::2].min(axis=1))]
 
     @cached_property
+    def entity_facts(self) -> np.ndarray:
+        """The `facts` that lead from an item to an entity."""
+        return self.facts[self.is_item(self.facts[:, 0]) & ~self.is_item(self.facts[:, 2])]
+
+    @cached_property
     def years(self) -> list[int | None]:
         """Each item's year, from its title or else from the first column of years."""
         column = next(iter(self.columns_of(ColumnType.YEAR)), "")

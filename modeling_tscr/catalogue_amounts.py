@@ -19,7 +19,7 @@ _IS_CURRENCY = re.compile(_CURRENCY, re.IGNORECASE)
 _HOURS_AND_MINUTES = re.compile(r"(\d\d?) ?h(?:ou)?r?s? ?(\d\d?) ?m[a-z]{0,6}", re.IGNORECASE)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?:\1\d{2,3})*)?(?<=\d{3})|\d*")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # Units of one quantity, each with its size.
 _QUANTITIES: tuple[Mapping[str, float], ...] = (
     {"mm": 1, "cm": 10, "m": 1000, "km": 1e6, "ft": 304.8, "yd": 914.4, "mi": 1_609_344}
@@ -89,7 +89,7 @@ class Amount(NamedTuple):
 
 
 def read_amount(text: str) -> Amount | None:
-    text = text if text.isascii() else text.translate(_FULL_WIDTH)
+    text = text if text.isascii() else text.translate(FULL_WIDTH)
     if found := _HOURS_AND_MINUTES.fullmatch(text):
         return Amount(str(60 * int(found[1]) + int(found[2])), "min")
     if not (found := _AMOUNT.fullmatch(text)):

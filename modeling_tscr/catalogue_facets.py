@@ -135,18 +135,13 @@ class Facets:
 
         return {column: of(column) for column in self.flags}
 
-    @cached_property
-    def _facts(self) -> np.ndarray:
-        facts, is_item = self.catalogue.facts, self.catalogue.is_item
-        return facts[is_item(facts[:, 0]) & ~is_item(facts[:, 2])]
-
     def _edges(self, relation: str) -> np.ndarray:
-        relations = self.catalogue.graph.relations
-        return self._facts[self._facts[:, 1] == (relations.index(relation) if relation in relations else -1)]
+        facts, relations = self.catalogue.entity_facts, self.catalogue.graph.relations
+        return facts[facts[:, 1] == (relations.index(relation) if relation in relations else -1)]
 
     @cached_property
     def _columns(self) -> dict[int, str]:
-        pairs, counts = np.unique(self._facts[:, 1:], axis=0, return_counts=True)
+        pairs, counts = np.unique(self.catalogue.entity_facts[:, 1:], axis=0, return_counts=True)
         names, kept = self.catalogue.graph.relations, set(self.relations)
         return {entity: names[x] for x, entity in pairs[counts.argsort(stable=True)].tolist() if names[x] in kept}
 

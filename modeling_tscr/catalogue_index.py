@@ -31,7 +31,7 @@ _AVERAGE_VOTES = 10
 
 def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
     """Each item's terms, with how much each says of it."""
-    facts = _entity_facts(catalogue)
+    facts = catalogue.entity_facts
     is_kind = _is_kind(catalogue, facts)
     kinds, names = _fact_names(catalogue, facts[is_kind]), _fact_names(catalogue, facts[~is_kind])
     columns = catalogue.columns_of(ColumnType.CODE)
@@ -63,7 +63,7 @@ def postings(catalogue: Catalogue, of_items: list[dict[str, float]], index: Mapp
         [(node, index[term], x) for node, own in enumerate(of_items) for term, x in own.items()],
     )
     terms = Cells(*(np.array([pair[n] for pair in pairs], kind) for n, kind in enumerate((np.int64, np.int64, float))))
-    facts = _entity_facts(catalogue)
+    facts = catalogue.entity_facts
     matches = summed(terms, incidence(facts[:, ::2]), incidence(np.arange(count).repeat(2).reshape(-1, 2)))
 
     facts = facts[~np.isin(facts[:, 1], _relations(catalogue, catalogue.columns_of(ColumnType.YEAR)))]
@@ -79,7 +79,7 @@ def postings(catalogue: Catalogue, of_items: list[dict[str, float]], index: Mapp
 
 def passages(catalogue: Catalogue) -> list[str]:
     """What a sentence encoder reads of each item: its title, the kinds that it is of, and its description."""
-    facts = _entity_facts(catalogue)
+    facts = catalogue.entity_facts
     sizes = np.bincount(facts[:, 2])[facts[:, 2]]
     is_word = np.array([len(name) > 3 and not name[0].isdigit() for name in catalogue.names])
     telling = _is_kind(catalogue, facts) & is_word[facts[:, 2]] & (sizes < 0.9 * len(catalogue))
@@ -113,11 +113,6 @@ def _ranks(values: np.ndarray) -> np.ndarray:
     known = np.sort(values[~np.isnan(values)])
     ranks = (np.searchsorted(known, values) + np.searchsorted(known, values, side="right")) / max(1, 2 * len(known))
     return np.where(np.isnan(values), 0.5, ranks)
-
-
-def _entity_facts(catalogue: Catalogue) -> np.ndarray:
-    facts = catalogue.facts
-    return facts[catalogue.is_item(facts[:, 0]) & ~catalogue.is_item(facts[:, 2])]
 
 
 def _relations(catalogue: Catalogue, names: list[str]) -> list[int]:

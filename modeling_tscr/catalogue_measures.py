@@ -80,15 +80,16 @@ class Measure:
         is_open = is_named and not self.likely_unit and not self.plain and not any(map(is_currency, units))
         return 1 if not self.unit and (is_money or is_open) else None
 
+    def gap(self, value: float, other: float) -> float:
+        """How far apart two values are, as the logarithm of their ratio, or in centuries."""
+        return abs(value - other) / 100 if self.is_year else abs(math.log((abs(value) + 1) / (abs(other) + 1)))
+
     def distance(self, value: float) -> float:
-        """How far a value lies outside the column's, as the logarithm of a ratio."""
+        """The `gap` by which a value lies outside the column's."""
         least, most = self._ends
         if least <= value <= most:
             return 0.0
-        nearest = min(max(value, least), most)
-        if self.is_year:
-            return min(_MOST_DISTANCE, abs(value - nearest) / 100)
-        return min(_MOST_DISTANCE, abs(math.log((abs(value) + 1) / (abs(nearest) + 1))))
+        return min(_MOST_DISTANCE, self.gap(value, min(max(value, least), most)))
 
     def about(self, value: float) -> tuple[float, float]:
         least, most = self._ends

@@ -120,6 +120,5 @@ def _limits(standing: Places, places: Sequence[str]) -> list[Limit]:
 
 
 def _gap(measure: Measure, value: float, limit: Limit) -> float:
-    """How far a value is from a limit's, as the logarithm of their ratio."""
-    old = limit.value[0][0] if limit.operator == "within" else limit.value
-    return abs(value - old) / 100 if measure.is_year else abs(math.log((abs(value) + 1) / (abs(old) + 1)))
+    """How far a value is from a limit's."""
+    return measure.gap(value, limit.value[0][0] if limit.operator == "within" else limit.value)

@@ -41,6 +41,11 @@ class Limit(NamedTuple):
     message: int = -1
     in_role: bool = False
 
+    @property
+    def sorts(self) -> bool:
+        """Whether it is an order or a leaning, and so leaves no item out."""
+        return self.operator in (*ORDERS, *LEANINGS)
+
 
 class Amount(NamedTuple):
     """A number or a range whose column may depend on the earlier messages.

@@ -68,6 +68,10 @@ class Stances:
     def sentences_with(self, sense: str) -> set[int]:
         return {self.sentences[place] for place in self.pieces.having(sense)}
 
+    def questions(self) -> set[int]:
+        """The sentences that end with a question mark. The mark itself opens the next one."""
+        return {self.sentences[place] - 1 for place, piece in enumerate(self.pieces) if piece.word == "?"}
+
     def _is_about_something_else(self, first: int, stop: int) -> bool:
         """Whether the subject of a clause is the user, something of theirs, or a noun that no column has."""
         pieces, first = self.pieces, first + self.pieces.has(first, "and")

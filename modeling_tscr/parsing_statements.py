@@ -11,7 +11,6 @@ from .parsing_changes import CUES, after_undo, changes
 from .parsing_lexicon import Lexicon
 from .parsing_limits import (
     BOUNDS,
-    LEANINGS,
     ORDERS,
     Amount,
     Change,
@@ -113,7 +112,7 @@ class StatementReader:
         corrects, is_short = "correction" in senses or "undo" in senses, len(pieces) <= _SHORT_MESSAGE
         is_short &= senses.isdisjoint(("subject", "and", "adds"))
         # "No wifi?" and "so horror is fine now, is it?" ask for nothing.
-        questions = {stances.sentences[place] - 1 for place, piece in enumerate(pieces) if piece.word == "?"}
+        questions = stances.questions()
         questions -= {stances.sentences[x] for x in pieces.having("wanting") if not pieces.has(x, "firm")}
         doubted = (x for at, x in found if stances.sentences[at] in questions and isinstance(x, Proposal))
         denials = {x.span for x in doubted if x.limit.value is False}
@@ -147,7 +146,7 @@ class StatementReader:
     def offered(self, scan: Scan, judged: Mapping[Link, Opinion]) -> Said:
         """What the questions of an assistant's message propose, and the columns that they are about."""
         pieces, (found, stances, *_) = scan.pieces, self._find(scan, judged, is_offer=True)
-        asking = {stances.sentences[place] - 1 for place, piece in enumerate(pieces) if piece.word == "?"}
+        asking = stances.questions()
         asking |= stances.sentences_with("offers")
         inside = [piece.senses for place, piece in enumerate(pieces) if stances.sentences[place] in asking]
         columns = [column for own in inside for column in (*own.get("names", ()), *own.get("flag", ())[:1])]
@@ -251,7 +250,7 @@ def _is_firm(statement: Statement) -> bool:
 
 def _is_spent(statement: Statement) -> bool:
     if isinstance(statement, Proposal):
-        return statement.limit.operator in (*ORDERS, *LEANINGS)
+        return statement.limit.sorts
     return isinstance(statement, Change) or statement.is_explicit or _is_firm(statement)
 
 

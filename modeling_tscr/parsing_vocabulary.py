@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from .catalogue_amounts import MILLION, UNITS, Amount
+from .catalogue_amounts import FULL_WIDTH, MILLION, UNITS, Amount
 from .catalogue_facets import Facets
 from .catalogue_things import Thing, Things
 from .parsing_lexicon import Lexicon
@@ -17,7 +17,7 @@ from .parsing_typos import Typos
 from .parsing_word_cache import WordCache
 from .parsing_words import UNSPACED, WORD, fold
 
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("\n"): ".", ord("…"): "."}
+_PLAIN_MARKS = FULL_WIDTH | {ord("\n"): ".", ord("…"): "."}
 _PIECE = re.compile(
     r"(?<![\w'’])['’][0-9]{2}(?![0-9'’])"
     r"|(?:[0-9]{1,3}(?: [0-9]00\b){1,3}|[0-9]{1,15}+(?:[.,][0-9]{1,9}+){0,4}+|(?<![\w.])\.[0-9]{1,9}+)"
@@ -70,7 +70,7 @@ class Vocabulary:
 
     def pieces(self, text: str) -> Pieces:
         """The longest phrase wins."""
-        matches = list(_PIECE.finditer(text.replace("\n", ".") if text.isascii() else text.translate(_FULL_WIDTH)))
+        matches = list(_PIECE.finditer(text.replace("\n", ".") if text.isascii() else text.translate(_PLAIN_MARKS)))
         words = [word.lower() if (word := match[0]).isascii() else _folded(word) for match in matches]
         if not self._hedges.isdisjoint(words):
             kept = [n for n, x in enumerate(words) if not (n and x in self._hedges and words[n - 1] in self._denials)]
@@ -121,7 +121,7 @@ class Vocabulary:
     def _entries(self, phrases: Iterable[str], inflected: bool = False) -> Iterator[dict[str, Any]]:
         """The senses of some phrases, to add to. A noun is entered by its stem too."""
         for phrase in phrases:
-            key = " ".join(_folded(piece) for piece in _PIECE.findall(phrase.translate(_FULL_WIDTH))) or phrase
+            key = " ".join(_folded(piece) for piece in _PIECE.findall(phrase.translate(_PLAIN_MARKS))) or phrase
             yield from (self._senses[x] for x in dict.fromkeys([key, self._stem(key) if inflected else key]))
 
     def _add_language(self, facts: Mapping[str, Any], terms: Terms) -> None:

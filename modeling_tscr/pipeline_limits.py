@@ -9,7 +9,7 @@ import numpy as np
 
 from .catalogue_facets import Facets
 from .catalogue_things import Things
-from .parsing_limits import LEANINGS, ORDERS, Limit
+from .parsing_limits import LEANINGS, Limit
 from .parsing_state import ChatState
 
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
@@ -56,7 +56,7 @@ class Chooser:
         limits, sunk = state.limits, self._sunk(state)
         if not limits and sunk is None:
             return Choice(offered)
-        tests = [self._test(x, state) for x in limits if x.operator not in (*ORDERS, *LEANINGS)]
+        tests = [self._test(x, state) for x in limits if not x.sorts]
         broken = sum((test.fails for test in tests), np.zeros(len(offered), np.int32))
         allowed = offered & (broken == 0)
         # Items with no value do not make up for a limit that all the others break.
@@ -70,9 +70,7 @@ class Chooser:
         items = np.flatnonzero(allowed)
         keys = [np.sum([~(x.passes[items] | x.fails[items]) for x in tests], axis=0)] if tests else []
         keys += [] if sunk is None else [sunk[items]]
-        for limit in sorted(
-            (x for x in limits if x.operator in (*ORDERS, *LEANINGS)), key=lambda x: x.operator in LEANINGS
-        ):
+        for limit in sorted((x for x in limits if x.sorts), key=lambda x: x.operator in LEANINGS):
             keys += self._keys(limit, items)
         if not (keys := [key for key in keys if key.min() != key.max()]):
             return Choice(allowed, None, tests)

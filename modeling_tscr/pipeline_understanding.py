@@ -4,7 +4,7 @@ from typing import Any
 
 from .parsing_limits import LEANINGS, ORDERS, THING, Limit
 from .parsing_messages import Chat
-from .parsing_state import ChatState
+from .parsing_state import NEGATIVE, POSITIVE, ChatState
 from .parsing_words import Span
 from .pipeline_edition import Edition
 from .pipeline_limits import Choice
@@ -44,9 +44,9 @@ def understood(chat: Chat, state: ChatState, choice: Choice, edition: Edition) -
     words = (word.typed for wish in (request.newest, request.earlier) for word in wish.words)
     refused = {word.typed: word for word in edition.unwanted.words(state) if word.typed}
     return {
-        "likes": mentions(state.liked, "positive"),
-        "dislikes": mentions(state.disliked, "negative"),
-        "limits": [described(x) for x in state.limits if x.operator not in (*ORDERS, *LEANINGS)],
+        "likes": mentions(state.liked, POSITIVE),
+        "dislikes": mentions(state.disliked, NEGATIVE),
+        "limits": [described(x) for x in state.limits if not x.sorts],
         "order": [described(x) for operators in (ORDERS, LEANINGS) for x in state.limits if x.operator in operators],
         "wanted": list(dict.fromkeys(filter(None, words))),
         "unwanted": list(refused),
@@ -69,7 +69,7 @@ def _plain(limit: Limit, edition: Edition) -> dict[str, Any]:
         said = "not " * (operator == "not_kind") + " or ".join(value)
     elif operator == "is":
         said = f"{label}: {'yes' if value else 'no'}"
-    elif operator in (*ORDERS, *LEANINGS):
+    elif limit.sorts:
         value, said = None, f"{operator} {label} first"
     elif operator in _WORDING:
         value = _number(value)
