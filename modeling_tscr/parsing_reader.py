@@ -6,15 +6,13 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from .catalogue import Catalogue
 from .catalogue_facets import Facets
-from .parsing_lexicon import Lexicon
+from .parsing_indexes import Indexes
 from .parsing_limits import Amount, Change, Said, Statement
 from .parsing_linker import Link, Linker
 from .parsing_messages import Chat, Message
-from .parsing_namesakes import Namesakes
 from .parsing_opinions import Opinions
-from .parsing_polarity import Opinion, Polarity, Verdict
+from .parsing_polarity import Opinion, Verdict
 from .parsing_standing import Standing
 from .parsing_state import ChatState, ParsedMention
 from .parsing_statements import Scan, StatementReader
@@ -41,35 +39,25 @@ class _Parsed(NamedTuple):
 class Reader:
     """The linker, with all that depends on earlier messages: shared titles, limits and changes of mind."""
 
-    def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
-        self._catalogue, self._lexicon = catalogue, lexicon
-        self._polarity = Polarity(lexicon.cues, catalogue, self._stands_alone)
+    def __init__(self, indexes: Indexes) -> None:
+        self.indexes, self._catalogue = indexes, indexes.catalogue
         self._last: dict[Message, _Parsed] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[Catalogue, Lexicon]]:
+    def __reduce__(self) -> tuple[type, tuple[Indexes]]:
         """A copy starts afresh, since the parsed messages that this reader remembers cannot be pickled."""
-        return type(self), (self._catalogue, self._lexicon)
+        return type(self), (self.indexes,)
 
-    @cached_property
+    @property
     def linker(self) -> Linker:
-        """It is built on first use, since training from a warm cache starts without it."""
-        return Linker(self._catalogue, self._lexicon)
+        return self.indexes.linker
 
-    @cached_property
+    @property
     def facets(self) -> Facets:
-        return Facets(self._catalogue, self._lexicon.limits)
+        return self.indexes.facets
 
     @cached_property
     def statements(self) -> StatementReader | None:
-        return StatementReader(self.facets, self._lexicon) if self._lexicon.limits else None
-
-    def _stands_alone(self, node: int) -> bool:
-        column = self.facets.column_of(node)
-        return not self._catalogue.is_item(node) and (column is None or self.facets.is_single(column))
-
-    @cached_property
-    def _namesakes(self) -> Namesakes:
-        return Namesakes(self.linker.names, self._lexicon.cues)
+        return StatementReader(self.indexes) if self.indexes.lexicon.limits else None
 
     def read(self, chats: Sequence[Chat]) -> list[ChatState]:
         """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""
@@ -85,11 +73,13 @@ class Reader:
         # All that the linker needs of the assistant's limits is where its amounts are.
         scan = self._scan(passage) if is_user or _DIGIT.search(passage.text) else None
         links = self.linker.link(passage, listed, scan.amounts() if scan else ())
-        links = self._namesakes.within_message(passage, links)
+        links = self.indexes.namesakes.within_message(passage, links)
         if not is_user:
             return _Parsed(passage, links, [None] * len(links), Said())
         if not (scan and self.statements):
-            return _Parsed(passage, links, [*self._polarity.opinions(passage, links)], Said(lifting=frozenset(links)))
+            return _Parsed(
+                passage, links, [*self.indexes.polarity.opinions(passage, links)], Said(lifting=frozenset(links))
+            )
         scan = self.statements.beside(scan, links)
         opinions = self._opinions(passage, links, scan)
         return _Parsed(passage, links, [*opinions], self.statements.said(scan, dict(zip(links, opinions, strict=True))))
@@ -103,7 +93,7 @@ class Reader:
 
     def _opinions(self, passage: Passage, links: list[Link], scan: Scan) -> list[Opinion]:
         """The "no" of "no more than 50 for a hoodie" is nothing against hoodies."""
-        return self._polarity.opinions(passage.without(scan.comparisons(), "_"), links) if links else []
+        return self.indexes.polarity.opinions(passage.without(scan.comparisons(), "_"), links) if links else []
 
     def _offer(self, question: _Parsed) -> Said:
         """The limits that the assistant asks about. They are the user's only if the user agrees."""
@@ -115,7 +105,7 @@ class Reader:
 
     def _follow(self, chat: Chat, parsed: dict[Message, _Parsed]) -> ChatState:
         state, standing, question = ChatState(self.linker.names), Standing(self.facets), None
-        opinions = Opinions(state, standing, self.facets, self._namesakes.within_chat)
+        opinions = Opinions(state, standing, self.facets, self.indexes.namesakes.within_chat)
         for index, message in enumerate(chat):
             own = parsed[message]
             if message.role == "user":
@@ -182,14 +172,14 @@ class Reader:
         """A "no" or "sure" after "Do you like horror?" is itself a mention of horror."""
         if len({link.start for link in question.links}) != 1 or self._catalogue.is_item(question.links[0].node):
             return []
-        answer = self._polarity.short_answer(reply.passage)
+        answer = self.indexes.polarity.short_answer(reply.passage)
         if answer is None or any((link.start or 0) < answer[1] for link in reply.links):
             return []
         # "I don't care" is no opinion, and a year or a feature is limited by its own column.
         is_indifferent = any(isinstance(x, Change) and x.span[0] < answer[1] for x in reply.said.statements)
         if is_indifferent or (self.statements and not self.facets.column_of(question.links[0].node)):
             return []
-        offer = self._polarity.opinions(question.passage, question.links)[0]
+        offer = self.indexes.polarity.opinions(question.passage, question.links)[0]
         rest = question.passage.tokens[question.passage.token_after(question.links[0].end or 0) :]
         verdict = _ANSWERS.get((offer.verdict, answer[0]))
         if verdict is None or next((x for x in rest if x in (".", "?")), "") != "?":

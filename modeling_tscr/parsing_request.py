@@ -7,15 +7,14 @@ from functools import cache, partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from .catalogue import Catalogue
 from .catalogue_names import NameResolver
 from .parsing_asking import is_asked_for
-from .parsing_lexicon import Lexicon
+from .parsing_indexes import Indexes
 from .parsing_linker import Link
 from .parsing_messages import Chat
 from .parsing_paraphrases import Paraphrase, Paraphrases
-from .parsing_polarity import Polarity, Verdict
-from .parsing_terms import KIND, Terms
+from .parsing_polarity import Verdict
+from .parsing_terms import KIND
 from .parsing_words import MARKS, UNSPACED, WORD, Passage, Span, fold, phrase_of
 
 if TYPE_CHECKING:
@@ -85,9 +84,10 @@ class _Said(NamedTuple):
 class RequestReader:
     """Reads requests for one catalogue, whose items have the given `terms`."""
 
-    def __init__(self, catalogue: Catalogue, lexicon: Lexicon, terms: Collection[str]) -> None:
-        self._catalogue, self._lexicon, self._known, self._facts = catalogue, lexicon, terms, lexicon.requests
-        self.terms, self._polarity = Terms(lexicon.requests), Polarity(lexicon.cues, catalogue)
+    def __init__(self, indexes: Indexes, terms: Collection[str]) -> None:
+        self._indexes, lexicon = indexes, indexes.lexicon
+        self._catalogue, self._known, self._facts = indexes.catalogue, terms, lexicon.requests
+        self.terms, self._polarity = indexes.terms, indexes.word_polarity
         self._paraphrases = Paraphrases(lexicon.requests)
         generic = (word for word in self._facts["generic"] if KIND + self.terms.stem(word) not in terms)
         self._function = self.terms.function.union(generic, MARKS)
@@ -97,9 +97,9 @@ class RequestReader:
         for words in filter(lambda words: len(words) > 1, refusals):
             self._long_cues[words[0]].append(words)
 
-    def __reduce__(self) -> tuple[type, tuple[Catalogue, Lexicon, Collection[str]]]:
+    def __reduce__(self) -> tuple[type, tuple[Indexes, Collection[str]]]:
         """A copy starts with an empty cache of stems."""
-        return type(self), (self._catalogue, self._lexicon, self._known)
+        return type(self), (self._indexes, self._known)
 
     def read(self, chats: Sequence[Chat], states: Sequence[ChatState]) -> list[Request]:
         """A message that several chats share is read once."""

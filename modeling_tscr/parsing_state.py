@@ -8,6 +8,7 @@ import numpy as np
 from .catalogue_names import NameResolver
 from .parsing_limits import Limit
 from .parsing_linker import Link
+from .parsing_messages import Chat, Message
 from .parsing_request import Request
 from .parsing_words import Passage, Span
 
@@ -78,6 +79,10 @@ class ChatState:
     spent: dict[int, tuple[Span, ...]] = field(default_factory=dict)
     topic: int = 0
     request: Request = field(default_factory=Request)
+
+    def spoken(self, chat: Chat) -> list[tuple[Message, tuple[ParsedMention, ...]]]:
+        """The messages that the model is told of, each with what it mentions."""
+        return [pair for pair in zip(chat, self.messages, strict=True) if pair[0].role != "system"]
 
     @property
     def nodes(self) -> list[int]:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .catalogue_facets import Facets
 from .catalogue_roles import KINDS
-from .catalogue_things import Things
 from .parsing_amounts import AmountReader, Phrase
 from .parsing_changes import CUES, after_undo, changes
-from .parsing_lexicon import Lexicon
+from .parsing_indexes import Indexes
 from .parsing_limits import (
     BOUNDS,
     ORDERS,
@@ -26,9 +24,7 @@ from .parsing_pieces import Pieces
 from .parsing_polarity import Opinion, Verdict
 from .parsing_stance import Stance, Stances, negation_before
 from .parsing_stated_amounts import gratis, stated_amounts
-from .parsing_terms import Terms
 from .parsing_values import ValueReader, wanted_features
-from .parsing_vocabulary import Vocabulary
 from .parsing_wanted_thing import wanted_things
 from .parsing_words import Span
 
@@ -76,11 +72,12 @@ class _Found(NamedTuple):
 class StatementReader:
     """Applies the `limits` of the files in `datasets_scripts/lexicon/words` to one catalogue."""
 
-    def __init__(self, facets: Facets, lexicon: Lexicon) -> None:
-        terms, self._facets, self._is_loose = Terms(lexicon.requests), facets, lexicon.limits.get("loose", False)
-        self.things, self._everyday = Things(facets.catalogue, terms), frozenset(lexicon.everyday)
+    def __init__(self, indexes: Indexes) -> None:
+        facets, lexicon = indexes.facets, indexes.lexicon
+        self._facets, self._is_loose = facets, lexicon.limits.get("loose", False)
+        self.things, self._everyday = indexes.things, frozenset(lexicon.everyday)
         self._amounts, self._values = AmountReader(facets), ValueReader(facets, self._is_loose)
-        self._vocabulary = Vocabulary(facets, self.things, terms, lexicon)
+        self._vocabulary = indexes.vocabulary
 
     def scan(self, text: str) -> Scan:
         pieces = self._vocabulary.pieces(text)

@@ -37,8 +37,7 @@ class Edition:
 
     @cached_property
     def chooser(self) -> Chooser:
-        reader = self.tokenizer.reader
-        return Chooser(reader.facets, reader.statements and reader.statements.things, self.unwanted.sunk)
+        return Chooser(self.tokenizer.reader.indexes, self.unwanted.sunk)
 
     @cached_property
     def variants(self) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .catalogue_facets import Facets
-from .catalogue_things import Things
+from .parsing_indexes import Indexes
 from .parsing_limits import LEANINGS, Limit
 from .parsing_state import ChatState
 
@@ -48,8 +47,8 @@ class Choice(NamedTuple):
 class Chooser:
     """Applies limits to one catalogue. `sunk` gives the items that have a word which a chat refuses."""
 
-    def __init__(self, facets: Facets, things: Things | None, sunk: Callable[[ChatState], np.ndarray | None]) -> None:
-        self._facets, self._things, self._catalogue, self._sunk = facets, things, facets.catalogue, sunk
+    def __init__(self, indexes: Indexes, sunk: Callable[[ChatState], np.ndarray | None]) -> None:
+        self._indexes, self._facets, self._catalogue, self._sunk = indexes, indexes.facets, indexes.catalogue, sunk
 
     def choose(self, state: ChatState, offered: np.ndarray) -> Choice:
         """Of the `offered` items, those that break no limit."""
@@ -85,8 +84,7 @@ class Chooser:
             answers = self._facets.answers[column]
             has, known = answers[int(value)], answers.any(axis=0)
         elif operator in ("kind", "not_kind"):
-            assert self._things
-            has = self._marked([node for thing in value for node in self._things.items(thing)])
+            has = self._marked([node for thing in value for node in self._indexes.things.items(thing)])
         elif operator in ("has", "lacks"):
             groups = value if operator == "has" else [value]
             has = np.any([np.all([self._holders(x, limit, state) for x in group], axis=0) for group in groups], axis=0)

@@ -1,11 +1,9 @@
 """The `conversational-recommendation` pipeline: a chat in, ranked items out."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import batched
 from numbers import Integral
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +15,7 @@ from .checkpoint_privacy import strictest
 from .checkpoint_saving import Saving
 from .parsing_messages import Chat, read_chat, read_chats, read_ids
 from .parsing_state import ChatState
+from .pipeline_changes import Changing
 from .pipeline_edition import Edition
 from .pipeline_limits import Choice
 from .pipeline_top_items import in_tiers, keep_best_variants, top_items
@@ -25,9 +24,6 @@ from .tokenization_padding import pad_rows
 from .tokenization_tscr import TSCRTokenizer
 
 Recommendation = dict[str, Any]
-
-# Held while a catalogue changes or is saved. Requests never wait for it. A lock in each pipeline would not copy.
-_CHANGING = threading.Lock()
 
 
 class Scored(NamedTuple):
@@ -41,7 +37,7 @@ class Scored(NamedTuple):
     by_product: bool
 
 
-class RecommendationPipeline(Saving, Pipeline):
+class RecommendationPipeline(Changing, Saving, Pipeline):
     """Recommends items for a string, a conversation, or a collection of either.
 
     A generator of chats gets a generator of answers.
@@ -66,7 +62,6 @@ class RecommendationPipeline(Saving, Pipeline):
     _load_video_processor: Any = False
     _load_feature_extractor: Any = False
 
-    _edition = Edition()
     run: dict[str, Any]
     """The record of the run, on a pipeline that training has just returned."""
 
@@ -115,18 +110,18 @@ class RecommendationPipeline(Saving, Pipeline):
         filters = self._preprocess_params | self._sanitize_parameters(**options)[0]
         return understood(messages, state, self._choose(state, edition, **filters), edition)
 
-    def add_items(self, rows: Any) -> None:
-        """Add items without retraining, from dicts, a `Dataset` or a DataFrame with the columns of `items.csv`.
-
-        The pipeline gets a new `model` and `tokenizer`, which `save_pretrained` keeps. After an error it is unchanged.
-        A request in another thread is answered from the old catalogue or from the new one.
-        """
-        with _CHANGING:
-            self._edition = self._edition.with_items(rows)
-
-    def _write(self, folder: Path, *args: Any, **kwargs: Any) -> None:
-        with _CHANGING:
-            super()._write(folder, *args, **kwargs)
+    def reply(self, messages: Any, top_k: int = 5, **options: Any) -> dict[str, Any]:
+        """The assistant's next message."""
+        found = self(messages, top_k=top_k, **options)
+        lines = [f"{n}. {x['title']}: {x['because']}" for n, x in enumerate(found, 1)]
+        return {
+            "role": "assistant",
+            "content": "\n".join(["Here are some ideas.", "", *lines]) if found else "Nothing fits.",
+            "items": [x["id"] for x in found],
+            "recommendations": found,
+            "understood": self.understand(messages, **options),
+            "status": "ok" if found else "no_match",
+        }
 
     def score(self, chats: Iterable[Chat], batch_size: int | None = None, **filters: Any) -> Iterator[Scored]:
         """Run the model on one batch of chats after another. `filters` are the arguments of `preprocess`."""

@@ -65,7 +65,7 @@ def _plain(limit: Limit, edition: Edition) -> dict[str, Any]:
         value = [sorted(names[node] for node in group) for group in (value if operator == "has" else [value])]
         said = f"{label} {'not ' * (operator == 'lacks')}{' or '.join(map(' and '.join, value))}"
     elif column == THING:
-        value = list(dict.fromkeys(map(edition.tokenizer.reader.statements.things.name, value)))
+        value = list(dict.fromkeys(map(edition.tokenizer.reader.indexes.things.name, value)))
         said = "not " * (operator == "not_kind") + " or ".join(value)
     elif operator == "is":
         said = f"{label}: {'yes' if value else 'no'}"

@@ -123,7 +123,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
 
     @cached_property
     def requests(self) -> RequestReader:
-        return RequestReader(self.catalogue, self.lexicon, self.term_index)
+        return RequestReader(self.reader.indexes, self.term_index)
 
     def states(self, chats: Sequence[Chat]) -> list[ChatState]:
         states = super().states(chats)
@@ -181,7 +181,7 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         states, read, spell = self.states(chats), cache(self.read), cache(lambda text: self.spell([text])[0])
         rows: list[Row] = []
         for chat, state in zip(chats, states, strict=True):
-            spoken = [pair for pair in zip(chat, state.messages, strict=True) if pair[0].role != "system"]
+            spoken = state.spoken(chat)
             spoken = self._with_steps(spoken) if self.history_length else spoken
             if gone := state.withdrawn:
                 # As a dislike, a name leaves its words out. Its token then goes too.

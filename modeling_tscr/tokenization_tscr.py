@@ -16,6 +16,7 @@ from .checkpoint_files import CHECKSUMS, CONFIG, TOKENIZER_CONFIG, check_checksu
 from .checkpoint_privacy import PRIVATE
 from .checkpoint_saving import Saving
 from .migrations import upgrade_tokenizer
+from .parsing_indexes import Indexes
 from .parsing_lexicon import Lexicon
 from .parsing_messages import Chat, read_chat, read_chats
 from .parsing_reader import Reader
@@ -42,7 +43,7 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
 
     def __init__(self, catalogue: Catalogue, lexicon: Lexicon, **kwargs: Any) -> None:
         self.catalogue, self.lexicon, self.item_ids = catalogue, lexicon, [item.id for item in catalogue]
-        self.reader = Reader(catalogue, lexicon)
+        self.reader = Reader(Indexes(catalogue, lexicon))
         self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in catalogue.graph.entities)]
         self._tokens += ["[PAD]", "[MASK]"]
         self._vocab = {token: index for index, token in enumerate(self._tokens)}

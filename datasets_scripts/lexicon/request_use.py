@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from datasets_scripts.corpus import Turn
 from modeling_tscr import Catalogue, Lexicon
+from modeling_tscr.parsing_indexes import Indexes
 from modeling_tscr.parsing_reader import Reader
 
 _MOST_DIALOGUES, _MOST_MESSAGES = 500, 20
@@ -18,7 +19,7 @@ def are_requests_loose(dialogues: Sequence[list[Turn]], catalogue: Catalogue, le
     Only columns in which an item can have several values count. A film that is not filed under comedy may still be
     funny, while a hotel in the north is never in the south.
     """
-    reader, shares = Reader(catalogue, lexicon), []
+    reader, shares = Reader(Indexes(catalogue, lexicon)), []
     for turns in dialogues[-_MOST_DIALOGUES:]:
         chat = [turn.message for turn in turns[:_MOST_MESSAGES]]
         ends = [end for end, message in enumerate(chat) if end and message.role == "assistant"]
