@@ -25,7 +25,7 @@ _EXTRAS = dict.fromkeys(
     "train",
 )
 _EXTRAS |= dict.fromkeys(("bm25s", "pandas", "python_calamine"), "train")
-_EXTRAS |= dict.fromkeys(("fastapi", "gradio", "pydantic", "starlette", "uvicorn"), "serve")
+_EXTRAS |= dict.fromkeys(("fastapi", "pydantic", "starlette", "uvicorn"), "serve")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,25 +1,28 @@
 """A chat in the terminal. Prompts go to standard error, so that it also works in a pipe."""
 
 import sys
+from typing import Any
 
 from modeling_tscr import RecommendationPipeline
-from tscr.reports import format_recommendations, format_understood, show
-from tscr.serving.conversation import Conversation, reply
+from tscr.reports import printable, show
 
 
 def chat(recommend: RecommendationPipeline, top_k: int) -> None:
     print("Say what you like, or what you don't. /new starts again; /quit or Ctrl-D leaves.", file=sys.stderr)
-    conversation = Conversation()
+    messages: list[dict[str, Any]] = []
     while True:
         print("> ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()
         if not line or (text := line.strip()) == "/quit":
             return
         if text == "/new":
-            conversation = Conversation()
+            messages = []
         elif text:
+            said = {"role": "user", "content": text}
             try:
-                conversation, mentions, understood, found = reply(recommend, conversation, text, top_k)
-                show(f"{format_understood(mentions, understood)}\n{format_recommendations(found, understood)}\n")
+                turn = recommend.reply([*messages, said], top_k=top_k)
             except ValueError as error:
-                print(error, file=sys.stderr)
+                print(printable(str(error)), file=sys.stderr)
+            else:
+                messages += [said, turn]
+                show(f"{turn['content']}\n")

@@ -66,6 +66,20 @@ class Question(Body):
     candidates: _Ids | None = Field(default=None, description="The only item ids to choose from")
 
 
+class ChatRequest(Body):
+    """The conversation so far."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"messages": _EXAMPLE}]})
+
+    messages: str | _Messages = Field(description="What the user says, or messages with role and content")
+    top_k: int | None = Field(default=None, ge=1, description="How many items to offer, if not the server's --top_k")
+    exclude: _Ids | None = Field(default=None, description="Item ids to leave out")
+    candidates: _Ids | None = Field(default=None, description="The only item ids to choose from")
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"messages"}, exclude_none=True)
+
+
 class Edge(BaseModel):
     head: str
     relation: str
@@ -85,6 +99,17 @@ class Answer(BaseModel):
     mentions: list[Mention]
     understood: dict[str, Any] = Field(description="The limits that stand, and any that leave nothing to recommend")
     recommendations: list[Recommendation]
+
+
+class Turn(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    role: str
+    content: str
+    items: list[str]
+    recommendations: list[Recommendation]
+    understood: dict[str, Any]
+    status: str
 
 
 class Refusal(BaseModel):

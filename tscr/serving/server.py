@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect
 
 from modeling_tscr import RecommendationPipeline
 
-from .page import end_streams, mount_page
-from .schemas import Answer, Body, Question, Refusal, read_body, refusal
+from .page import mount_page
+from .schemas import Answer, Body, ChatRequest, Question, Refusal, Turn, read_body, refusal
 from .shutdown import PromptServer
 
 MAX_REQUEST_BYTES = 1_000_000
@@ -71,12 +71,25 @@ def create_app(recommend: RecommendationPipeline, top_k: int = 5) -> FastAPI:
         """What was understood in the chat, and the best items for it."""
         return await in_worker(request, Question, answer)
 
+    def reply(request: ChatRequest) -> Turn:
+        return Turn(**recommend.reply(request.messages, **{"top_k": top_k} | request.options()))
+
+    @app.post("/chat", response_model=Turn, responses=_IN_THE_WORKER, openapi_extra=_takes(ChatRequest))
+    async def chat(request: Request) -> Response:
+        """The assistant's next message. Add it to `messages`, and send them all with the user's next one."""
+        return await in_worker(request, ChatRequest, reply)
+
+    @app.get("/catalogue")
+    async def catalogue() -> dict[str, Any]:
+        """What the catalogue is about, requests to try, and the columns that a chat can set limits on."""
+        return await asyncio.wrap_future(worker.submit(recommend.overview))
+
     @app.exception_handler(413)
     async def too_large(_: Request, error: HTTPException) -> Response:
         # Starlette answers in plain text if the length was declared, and a chunked body should get the same.
         return PlainTextResponse(error.detail, 413)
 
-    mount_page(app, recommend, worker, top_k)
+    mount_page(app)
     return app
 
 
@@ -88,7 +101,7 @@ def serve(recommend: RecommendationPipeline, host: str, port: int, top_k: int) -
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     print(f"Chat at {address}, API docs at {address}/docs", file=sys.stderr, flush=True)
-    PromptServer(app, lambda: end_streams(app)).run([listener])
+    PromptServer(app).run([listener])
 
 
 def _takes(model: type[Body]) -> dict[str, Any]:

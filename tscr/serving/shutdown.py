@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import socket
-from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
@@ -17,12 +16,11 @@ GRACE_SECONDS = 2
 
 
 class PromptServer(uvicorn.Server):
-    """On a signal, calls `end_streams`, gives requests `GRACE_SECONDS` to finish, and answers the rest with 503."""
+    """On a signal, gives requests `GRACE_SECONDS` to finish, and answers the rest with 503."""
 
-    def __init__(self, app: ASGIApp, end_streams: Callable[[], None]) -> None:
+    def __init__(self, app: ASGIApp) -> None:
         app = _refusing_when_cancelled(app)
         super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS))
-        self._end_streams = end_streams
         self._status = 0
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -30,7 +28,6 @@ class PromptServer(uvicorn.Server):
         super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._end_streams()
         await super().shutdown(sockets)
         if cancelled := self.server_state.tasks:
             await asyncio.wait(cancelled, timeout=0.5)

@@ -1,19 +1,12 @@
 import io
-import os
 import re
-import shutil
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import httpx2
 import pytest
 from fastapi.testclient import TestClient
-from selenium import webdriver
-from selenium.webdriver.support.ui import WebDriverWait
 
 from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
@@ -21,43 +14,11 @@ from tscr.serving.server import create_app
 
 pytestmark = pytest.mark.slow
 
-TRAP = "<img src=x onerror=document.title=1> **bold** $$x$$"
-
-
-@pytest.fixture(scope="module")
-def served(plus_checkpoint, tmp_path_factory):
-    recommend, folder = load_pipeline(str(plus_checkpoint)), tmp_path_factory.mktemp("served")
-    recommend.add_items([{"id": "trap", "title": TRAP, "starring": "Zed Newcomer", "genre": "western"}])
-    recommend.save_pretrained(folder)
-    return folder
-
-
-@contextmanager
-def serving(served):
-    command = [sys.executable, "-m", "tscr", "serve", str(served), "--port", "0", "--top_k", "12"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield server, next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.]+:\d+", line)))
-        finally:
-            server.kill()
-
-
-@pytest.fixture(scope="module")
-def url(served):
-    with serving(served) as (_, address):
-        yield address
-
-
-@pytest.fixture(scope="module")
-def client(url):
-    with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
-        yield client
-
 
 def test_it_listens_on_loopback_with_a_health_check_and_docs(url, client):
     assert url.startswith("http://127.0.0.1:")
     assert client.get("/health").json() == {"status": "ok", "items": 301}
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/health", "/recommend"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/health", "/recommend", "/chat", "/catalogue"}
     assert "swagger" in client.get("/docs").text
 
 
@@ -135,60 +96,28 @@ def test_32_clients_get_the_answers_that_one_gets(client):
         assert list(clients.map(ask, range(1, 129))) == list(map(ask, range(1, 129)))
 
 
-@pytest.fixture
-def browser():
-    if not shutil.which("chromedriver"):
-        pytest.skip("Chromium and ChromeDriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
-    flags += ["window-size=1300,1500", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        yield browser
-
-
-def shows(browser, selector, text):
-    read = "return document.querySelector(arguments[0])?.textContent ?? ''"
-    return WebDriverWait(browser, 60).until(lambda _: text in browser.execute_script(read, selector))
-
-
-def say(browser, url, text):
-    browser.get(url)
-    box = WebDriverWait(browser, 60).until(lambda _: browser.find_element("css selector", "#say textarea, #say input"))
-    box.send_keys(f"{text}\n")
+def test_a_turn_is_the_pipelines_and_can_be_sent_back_whole(client, served):
+    recommend, messages = load_pipeline(str(served)), [{"role": "user", "content": "a western"}]
+    turn = client.post("/chat", json={"messages": messages}).json()
+    assert turn == recommend.reply(messages, top_k=12) and len(turn["items"]) == 12
+    messages += [turn, {"role": "user", "content": "no horror"}]
+    assert client.post("/chat", json={"messages": messages, "top_k": 2}).json() == recommend.reply(messages, top_k=2)
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
-def test_a_signal_stops_the_server_while_a_tab_is_open(browser, served, stop, status):
-    with serving(served) as (server, address):
-        say(browser, address, "no horror")
-        assert shows(browser, "#understood", "dislikes horror")
+def test_a_signal_stops_the_server_while_a_connection_is_open(served, serving, stop, status):
+    with serving(served) as (server, address), httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
+        client.post("/chat", json={"messages": "no horror"}).raise_for_status()
         server.send_signal(stop)
         assert server.wait(60) == status
         assert "Traceback" not in server.stderr.read()
 
 
-def test_the_page_shows_what_was_understood_and_why_as_text_and_asks_no_other_host(browser, url):
-    say(browser, url, "<b id=mine>Zed Newcomer</b> in a western, no drama or action")
-    for selector, texts in [
-        ("#understood", ["dislikes drama", "<b id=mine>"]),
-        ("#items", ["stars Zed Newcomer, named in the chat", TRAP]),
-        ("[role=log]", [TRAP, "<b id=mine>"]),
-    ]:
-        assert all(shows(browser, selector, text) for text in texts)
-    assert not browser.find_elements("css selector", "#mine, img[src=x]") and browser.title == "TSCR"
-    log = "".join(entry["message"] for entry in browser.get_log("performance"))
-    assert set(re.findall(r'"url":"(https?://[^/"]+)', log)) == {url}
-
-
-def test_the_terminal_chat_remembers_and_never_repeats_until_it_starts_again(served, monkeypatch, capsys):
+def test_the_terminal_prints_each_reply_and_remembers_until_it_starts_again(served, monkeypatch, capsys):
+    recommend, messages = load_pipeline(str(served)), [{"role": "user", "content": "no horror"}]
+    first = recommend.reply(messages, top_k=3)
+    second = recommend.reply([*messages, first, {"role": "user", "content": "Alien"}], top_k=3)
     monkeypatch.setattr("sys.stdin", io.StringIO("no horror\n\nAlien\n/new\nno horror\n/quit\nJaws\n"))
+    capsys.readouterr()
     assert main(["chat", str(served), "--top_k", "3"]) == 0
-    first, second, again = capsys.readouterr().out.strip().split("\n\n")
-    assert first == again and first.startswith("Understood: horror (negative)\nLimits: genre not horror\n 1. ")
-    titles = [re.findall(r"\d\. (.*)  \[", turn) for turn in (first, second)]
-    recommend = load_pipeline(str(served))
-    allowed = [item["title"] for item in recommend("no horror. Alien", top_k=301)]
-    assert len({*titles[0], *titles[1]}) == 6 and set(titles[1]) <= set(allowed)
+    assert capsys.readouterr().out == "".join(f"{turn['content']}\n\n" for turn in (first, second, first))
