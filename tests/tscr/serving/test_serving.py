@@ -97,7 +97,7 @@ def test_32_clients_get_the_answers_that_one_gets(client):
 
 
 def test_a_turn_is_the_pipelines_and_can_be_sent_back_whole(client, served):
-    recommend, messages = load_pipeline(str(served)), [{"role": "user", "content": "a western"}]
+    recommend, messages = load_pipeline(str(served)), [{"role": "user", "content": "a comedy"}]
     turn = client.post("/chat", json={"messages": messages}).json()
     assert turn == recommend.reply(messages, top_k=12) and len(turn["items"]) == 12
     messages += [turn, {"role": "user", "content": "no horror"}]
