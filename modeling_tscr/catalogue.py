@@ -9,7 +9,7 @@ import numpy as np
 
 from .catalogue_columns import Column, ColumnType, is_price_name
 from .catalogue_graph import Graph, Triple
-from .catalogue_roles import STOCK, is_in_stock, named
+from .catalogue_roles import AVAILABLE, STOCK, is_in_stock, named
 from .parsing_words import year_of
 
 
@@ -24,6 +24,24 @@ class Item:
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
+@dataclass(frozen=True)
+class Change:
+    """What becomes of a catalogue.
+
+    Attributes:
+        items: The new state of each item that changes, by its node. New items follow the old ones, in order.
+        columns, withdrawn: All that the catalogue has afterwards.
+        dropped: Pairs of an item and a relation, whose edges to entities go.
+        triples: The edges from items to entities that come.
+    """
+
+    items: Mapping[int, Item]
+    columns: Mapping[str, Column]
+    dropped: Sequence[tuple[int, str]] = ()
+    triples: Sequence[Triple] = ()
+    withdrawn: frozenset[int] = frozenset()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Catalogue:
     """A sequence of items, with the graph that joins them to entities such as people and genres.
@@ -36,11 +54,13 @@ class Catalogue:
 
     Attributes:
         columns: The type of each column of the table that the items were read from.
+        withdrawn: The nodes of the items that have been removed. They are still understood, but never offered.
     """
 
     items: tuple[Item, ...]
     graph: Graph
     columns: Mapping[str, Column] = field(default_factory=dict)
+    withdrawn: frozenset[int] = frozenset()
 
     @classmethod
     def from_triples(
@@ -97,12 +117,15 @@ class Catalogue:
 
     @cached_property
     def in_stock(self) -> np.ndarray:
-        """`(items,)`. Of several columns of stock, a yes or no comes before a count. An empty cell is a yes."""
-        columns = sorted(named(STOCK, self.columns), key=lambda name: self.columns[name].type == ColumnType.NUMBER)
+        """`(items,)`. Of several columns, `available` comes first and a count comes last. An empty cell is a yes."""
+        columns = named(STOCK, self.columns)
+        columns.sort(key=lambda name: (self.columns[name].type == ColumnType.NUMBER, name != AVAILABLE))
         said = (
             (is_in_stock(name, item.fields[name]) for name in columns if name in item.fields) for item in self.items
         )
-        return np.array([next(answers, True) for answers in said], dtype=bool)
+        in_stock = np.array([next(answers, True) for answers in said], dtype=bool)
+        in_stock[list(self.withdrawn)] = False
+        return in_stock
 
     @cached_property
     def is_shop(self) -> bool:
@@ -119,6 +142,13 @@ class Catalogue:
         graph = self.graph.extended(len(items), triples)
         return type(self)((*self.items, *items), graph, {**self.columns, **(columns or {})})
 
+    def changed(self, change: Change) -> Self:
+        items = [*self.items, *(item for node, item in change.items.items() if node >= len(self))]
+        for node, item in change.items.items():
+            items[node] = item
+        graph = self.graph.extended(len(items) - len(self), change.triples, change.dropped)
+        return type(self)(tuple(items), graph, change.columns, change.withdrawn)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "items": [[item.id, item.title, item.aliases, item.description, item.fields] for item in self.items],
@@ -126,7 +156,7 @@ class Catalogue:
             "entities": self.graph.entities,
             "relations": self.graph.relations,
             "edges": self.graph.edges.ravel().tolist(),
-        }
+        } | ({"withdrawn": sorted(self.withdrawn)} if self.withdrawn else {})
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -134,4 +164,4 @@ class Catalogue:
         edges = np.array(stored["edges"], dtype=np.int64).reshape(-1, 3)
         graph = Graph(len(items), tuple(stored["entities"]), tuple(stored["relations"]), edges)
         columns = {name: Column(**x | {"type": ColumnType[x["type"]]}) for name, x in stored["columns"].items()}
-        return cls(items, graph, columns)
+        return cls(items, graph, columns, frozenset(stored.get("withdrawn", ())))

@@ -45,7 +45,7 @@ class Graph:
         edges = np.array(rows, dtype=np.int64).reshape(-1, 3)
         return cls(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
 
-    def extended(self, added: int, triples: Sequence[Triple]) -> Self:
+    def extended(self, added: int, triples: Sequence[Triple], dropped: Sequence[tuple[int, str]] = ()) -> Self:
         """With `added` more items, and edges from them to entities. New entities and relations come last."""
         num_items = self.num_items + added
         entities = {name: num_items + place for place, name in enumerate(self.entities)}
@@ -59,6 +59,8 @@ class Graph:
             for item, kind, name in triples
         }
         edges = self.edges + added * (self.edges >= self.num_items) * [1, 0, 1]
+        gone = [item * len(relations) + relations[kind] for item, kind in dropped]
+        edges = edges[~np.isin(edges[:, 0] * len(relations) + edges[:, 1], gone) | (edges[:, 2] < num_items)]
         edges = np.concatenate([edges, np.array(list(rows), np.int64).reshape(-1, 3)])
         return type(self)(num_items, tuple(entities), tuple(relations), edges[np.lexsort(edges.T[::-1])])
 

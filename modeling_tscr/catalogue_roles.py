@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+AVAILABLE = "available"
 STOCK = re.compile(
     r"(?:is_?)?(?:available|availability|in_?stock|(?P<opposite>sold_?out|out_?of_?stock|discontinued))\??"
     r"|(?:stock|inventory)(?:_?(?:status|level|count|quantity|qty))?|(?:qty|quantity|units)_?(?:in_?stock|available)"

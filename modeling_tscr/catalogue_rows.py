@@ -83,7 +83,7 @@ def read_items(
     read, first_node, relations = (
         ItemRows(items, [], columns, defaultdict(list)),
         len(known or ()),
-        _relations({*columns, *(known.columns if known else ())}),
+        relations_of({*columns, *(known.columns if known else ())}),
     )
     fields: list[dict[str, Any]] = [{} for _ in items]
     for name, column in columns.items():
@@ -92,12 +92,15 @@ def read_items(
                 read.unread[name].append((line, cell_text(cell)))
             else:
                 fields[item][name] = value
-                read.triples.extend((first_node + item, *fact) for fact in _facts(relations[name], column, value))
-    texts = [name for name, column in columns.items() if column.type == ColumnType.TEXT]
+                read.triples.extend((first_node + item, *fact) for fact in facts_of(relations[name], column, value))
     for node, own in enumerate(fields):
-        description = " ".join(dict.fromkeys(own[name] for name in texts if name in own))
-        items[node] = replace(items[node], description=description, fields=own)
+        items[node] = replace(items[node], description=description_of(own, columns), fields=own)
     return read
+
+
+def description_of(fields: Mapping[str, Any], columns: Mapping[str, Column]) -> str:
+    texts = (fields[name] for name, column in columns.items() if column.type == ColumnType.TEXT and name in fields)
+    return " ".join(dict.fromkeys(texts))
 
 
 def _columns(
@@ -155,14 +158,14 @@ def _decimal_mark(
     )
 
 
-def _relations(columns: Iterable[str]) -> dict[str, str]:
+def relations_of(columns: Iterable[str]) -> dict[str, str]:
     """The relation of each column. Numbered columns, such as star1 and star2, share one."""
     stems = {name: found[1] if (found := _NUMBERED.fullmatch(name)) else name for name in columns}
     counts = Counter(stems.values())
     return {name: stem if stem and counts[stem] > 1 else name for name, stem in stems.items()}
 
 
-def _facts(relation: str, column: Column, value: Any) -> list[tuple[str, str]]:
+def facts_of(relation: str, column: Column, value: Any) -> list[tuple[str, str]]:
     """Stock changes without the weights, and a parent's id means nothing to a customer, so they give no edges."""
     if STOCK.fullmatch(relation) or PARENT.fullmatch(relation):
         return []

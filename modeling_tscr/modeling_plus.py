@@ -252,8 +252,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         """A new item's vector is made of its facts and words, as is that of an item which training never saw."""
         if self.matcher:
             passages = Matcher.passages(tokenizer)[self.config.num_items :]
-            vectors = torch.zeros(len(passages), 0)
-            if self.sentences:
+            vectors = torch.zeros(len(passages), self.matcher.vectors.shape[1])
+            if self.sentences and passages:
                 vectors = self.sentences.embed(*end_to_end(tokenizer.spell(passages)))
             self.matcher.describe(tokenizer, tokenizer.item_terms(), self.config.num_items, vectors)
             self.config.update(self.matcher.sizes(len(tokenizer)))
@@ -269,8 +269,8 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         rows[new_ids] = first.entity_rows.cpu()
         features = item_features(catalogue, tokenizer.word_index, np.flatnonzero(rows < spare))
         features = features.where((features.rows >= count) & bool(config.num_features))
-        text = torch.zeros(len(catalogue) - count, 0)
-        if self.sentences and config.text_size:
+        text = torch.zeros(len(catalogue) - count, config.text_size)
+        if self.sentences and text.numel():
             passages, known = tokenizer.item_passages(), slice(0, count, max(1, count // _ITEMS_FOR_CENTRE))
             old, new = (
                 self.sentences.embed(*end_to_end(tokenizer.spell(x))) for x in (passages[known], passages[count:])

@@ -1,7 +1,7 @@
 """One state of a pipeline's catalogue. A request keeps the edition that it began with, whatever is added meanwhile."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -9,11 +9,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from .catalogue_graph import Triple
-from .catalogue_names import NameResolver
-from .catalogue_rows import column_name, read_items, table_rows
+from .catalogue_changes import read_change
 from .checkpoint_privacy import PRIVATE, strictest
-from .parsing_words import name_key
 from .pipeline_explanations import Explainer
 from .pipeline_limits import Chooser
 from .pipeline_unwanted import Unwanted
@@ -55,33 +52,15 @@ class Edition:
             self._encoded[0] = key, states
         return states
 
-    def with_items(self, rows: Any) -> Self:
-        """A new edition, whose catalogue ends with the items of `rows`. This one stays as it is."""
-        rows, catalogue = table_rows(rows), self.tokenizer.catalogue
-        if rows is None or not all(isinstance(row, Mapping) for row in rows):
-            raise ValueError("`rows` must be a list of dicts, each with an id, a title and other columns of items.csv.")
-        items, triples, columns, _ = read_items(
-            enumerate(rows, 1), lambda n, why: ValueError(f"Row {n}: {why}"), catalogue
-        )
-        if taken := next((item.id for item in items if item.id in catalogue.node_of), None):
-            raise ValueError(f"The id {taken!r} is already in the catalogue. Give each new item its own id.")
-        if not items:
+    def changed(self, rows: Any, removed: Sequence[str], only_new: bool = False) -> Self:
+        """The edition after a change, as `read_change` takes it. This one stays as it is."""
+        catalogue, names = self.tokenizer.catalogue, self.tokenizer.reader.linker.names
+        change = read_change(catalogue, rows, removed, names.entity, only_new)
+        if not (change.items or change.dropped or change.triples) and change.withdrawn == catalogue.withdrawn:
             return self
-        triples = _in_known_spellings(triples, self.tokenizer.reader.linker.names)
-        tokenizer = self.tokenizer.with_catalogue(catalogue.extended(items, triples, columns))
+        tokenizer = self.tokenizer.with_catalogue(catalogue.changed(change))
         model = copy.deepcopy(self.model).eval()
         model.resize_catalogue(tokenizer)
         privacy = strictest(model.data_privacy, tokenizer.data_privacy, PRIVATE)
         tokenizer.data_privacy = model.config.data_privacy = privacy
         return type(self)(model, tokenizer)
-
-
-def _in_known_spellings(triples: list[Triple], names: NameResolver) -> list[Triple]:
-    """A value becomes the catalogue's entity of that name, if there is one, as "science fiction" becomes "sci-fi"."""
-    relations = {column_name(relation): relation for relation in names.catalogue.graph.relations}
-    new: dict[str, str] = {}
-
-    def spelt(value: str) -> str:
-        return names.catalogue.names[node] if (node := names.entity(value)) else new.setdefault(name_key(value), value)
-
-    return [(item, relations.get(relation, relation), spelt(str(value))) for item, relation, value in triples]
