@@ -411,6 +411,9 @@ def test_a_phone_shows_the_page_whole_and_with_good_contrast(visitor, site, sche
     )
     command("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
     visitor.ask("a chair under 200, not grey")
+    place = visitor.read("html", "scrollTop")
+    ActionChains(visitor.browser).send_keys("www").perform()
+    assert (visitor.draft, visitor.read("html", "scrollTop")) == ("www", place)
     site.fails_with = 500
     visitor.type("w" * 80, Keys.ENTER)
     visitor.is_told("status 500")
