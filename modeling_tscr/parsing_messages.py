@@ -9,14 +9,23 @@ from .catalogue_rows import table_rows
 ROLES = ("user", "assistant")
 IGNORED_ROLES = ("system", "developer", "tool", "function")
 MAX_CHARACTERS = 1_000_000
+OK, ANSWER, NO_MATCH, NOT_UNDERSTOOD = STATUSES = "ok", "answer", "no_match", "not_understood"
 
 
 class Message(NamedTuple):
-    """One turn. Where `items` is not None, it is the whole truth about the items that the message mentions."""
+    """One turn.
+
+    Attributes:
+        items: Where it is not None, it is the whole truth about the items that the message mentions.
+        status: One of `STATUSES`, for a message that `reply` wrote.
+        drop: The keys of the limits, likes and dislikes that the user removes.
+    """
 
     role: str
     content: str
     items: tuple[str, ...] | None = None
+    status: str = ""
+    drop: tuple[str, ...] = ()
 
     @property
     def is_step(self) -> bool:
@@ -85,9 +94,19 @@ def _read_message(message: Any) -> Message:
     if role not in (*ROLES, *IGNORED_ROLES):
         raise ValueError(f"Unknown role {role!r:.40}. Use 'user', 'assistant', 'system' or 'tool'.")
     # An assistant's message that only calls a tool has no content.
-    if role in IGNORED_ROLES or (content is None and items is None):
+    keys, status = message.get("drop") if role == "user" else None, message.get("status")
+    if role in IGNORED_ROLES or (content is None and items is None and keys is None):
         return Message("system", "")
-    return Message(role, read_content(content), None if items is None else read_ids(items, "items"))
+    listed = [] if keys is None else list(keys) if _is_collection(keys) else [None]
+    if not all(isinstance(key, str) for key in listed):
+        raise ValueError(f"`drop` must be a list of the keys that `understood` gives, not {keys!r:.80}.")
+    # Other programs give their messages a status too, such as "completed".
+    status = (
+        status if role == "assistant" and isinstance(status, str) and status in STATUSES and items is not None else ""
+    )
+    return Message(
+        role, read_content(content), None if items is None else read_ids(items, "items"), status, tuple(listed)
+    )
 
 
 def read_content(content: Any) -> str:

@@ -1,21 +1,27 @@
 """Reads the messages of a chat in order, and builds its `ChatState`. No message changes how an earlier one is read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import takewhile
-from typing import NamedTuple
+from itertools import takewhile, zip_longest
+from typing import Any, NamedTuple
 
 from .catalogue_facets import Facets
+from .parsing_acts import read_talk
 from .parsing_indexes import Indexes
-from .parsing_limits import Amount, Change, Said, Statement
+from .parsing_keys import drop
+from .parsing_limits import Amount, Change, Limit, Said, Statement
 from .parsing_linker import Link, Linker
-from .parsing_messages import Chat, Message
+from .parsing_lists import closing_question, shown_in
+from .parsing_messages import NOT_UNDERSTOOD, OK, Chat, Message
 from .parsing_opinions import Opinions
+from .parsing_pieces import Pieces
 from .parsing_polarity import Opinion, Verdict
 from .parsing_standing import Standing
-from .parsing_state import ChatState, ParsedMention
+from .parsing_state import NEUTRAL, ChatState, ParsedMention
 from .parsing_statements import Scan, StatementReader
+from .parsing_talk import Act, Talk, Topic, View
+from .parsing_utterance import Utterance
 from .parsing_words import Passage
 
 # The most characters and listed items that are kept from one call to the next. Each takes up to a few hundred bytes.
@@ -34,6 +40,12 @@ class _Parsed(NamedTuple):
     links: list[Link]
     opinions: list[Opinion | None]
     said: Said
+    talk: Talk | None = None
+    shown: tuple[int, ...] | None = None
+
+
+_Key = tuple[Message, View | None]
+"""A message, and what its writer has in view if it is the user's in a live chat."""
 
 
 class Reader:
@@ -41,7 +53,7 @@ class Reader:
 
     def __init__(self, indexes: Indexes) -> None:
         self.indexes, self._catalogue = indexes, indexes.catalogue
-        self._last: dict[Message, _Parsed] = {}
+        self._last: dict[_Key, _Parsed] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Indexes]]:
         """A copy starts afresh, since the parsed messages that this reader remembers cannot be pickled."""
@@ -61,28 +73,55 @@ class Reader:
 
     def read(self, chats: Sequence[Chat]) -> list[ChatState]:
         """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""
-        last, messages = self._last, {message for chat in chats for message in chat}
-        parsed = {message: last.get(message) or self._parse(message) for message in messages}
-        size = sum(1 + len(message.content) + len(message.items or ()) for message in messages)
-        self._last = parsed if size <= _MOST_KEPT else {}
-        return [self._follow(chat, parsed) for chat in chats]
+        last, parsed = self._last, dict[_Key, _Parsed]()
 
-    def _parse(self, message: Message) -> _Parsed:
-        passage, is_user = Passage(message.content), message.role == "user"
-        listed = None if message.items is None else self._catalogue.nodes_of(message.items)
+        def parse(*key: Any) -> _Parsed:
+            if (own := parsed.get(key)) is None:
+                own = parsed[key] = last.get(key) or self._parse(*key)
+            return own
+
+        states = [self._follow(chat, parse) for chat in chats]
+        size = sum(1 + len(x.content) + len(x.items or ()) + len(x.drop) for x, _ in parsed)
+        self._last = parsed if size <= _MOST_KEPT else {}
+        return states
+
+    def _parse(self, message: Message, view: View | None) -> _Parsed:
+        is_user = message.role == "user"
+        passage = Passage(closing_question(message.content) if message.status else message.content)
+        listed = None if message.items is None else [] if message.status else self._catalogue.nodes_of(message.items)
         # All that the linker needs of the assistant's limits is where its amounts are.
         scan = self._scan(passage) if is_user or _DIGIT.search(passage.text) else None
         links = self.linker.link(passage, listed, scan.amounts() if scan else ())
         links = self.indexes.namesakes.within_message(passage, links)
         if not is_user:
-            return _Parsed(passage, links, [None] * len(links), Said())
-        if not (scan and self.statements):
-            return _Parsed(
-                passage, links, [*self.indexes.polarity.opinions(passage, links)], Said(lifting=frozenset(links))
-            )
-        scan = self.statements.beside(scan, links)
-        opinions = self._opinions(passage, links, scan)
-        return _Parsed(passage, links, [*opinions], self.statements.said(scan, dict(zip(links, opinions, strict=True))))
+            return _Parsed(passage, links, [None] * len(links), Said(), None, shown_in(message, links, self._catalogue))
+        if scan and self.statements:
+            scan = self.statements.beside(scan, links)
+            opinions = self._opinions(passage, links, scan)
+            said = self.statements.said(scan, dict(zip(links, opinions, strict=True)))
+        else:
+            opinions, said = self.indexes.polarity.opinions(passage, links), Said(lifting=frozenset(links))
+        if view is None:
+            return _Parsed(passage, links, [*opinions], said)
+        talk = read_talk(
+            Utterance(self.indexes, view, passage, scan.pieces if scan else Pieces(()), links, said.statements)
+        )
+        if talk.question and talk.question.is_closed and (amounts := self._asked(passage, talk)):
+            topics = [x for x in talk.question.topics if x != Topic.OVERVIEW] + [limit.column for limit in amounts]
+            asked = talk.question._replace(limits=[*talk.question.limits, *amounts], topics=[*dict.fromkeys(topics)])
+            talk = talk._replace(question=asked)
+        pairs, said = talk.applied(zip(links, opinions, strict=True), said)
+        return _Parsed(passage, [link for link, _ in pairs], [opinion for _, opinion in pairs], said, talk)
+
+    def _asked(self, passage: Passage, talk: Talk) -> list[Limit]:
+        """The amounts of a question such as "is the second one under 300?", read as if they were asked for."""
+        if not self.statements:
+            return []
+        start = next((token.end for token in talk.line if token.word in ("#", "@")), 0)
+        said = self.statements.said(self.statements.scan(passage.blanked([(0, start)]).replace("?", " ")), {})
+        standing = Standing(self.facets)
+        standing.close(Said([x for x in said.statements if isinstance(x, Amount)]))
+        return standing.limits()[0]
 
     def _scan(self, passage: Passage) -> Scan | None:
         if not self.statements:
@@ -103,26 +142,46 @@ class Reader:
         scan = self.statements.beside(scan, links)
         return self.statements.offered(scan, dict(zip(links, self._opinions(passage, links, scan), strict=True)))
 
-    def _follow(self, chat: Chat, parsed: dict[Message, _Parsed]) -> ChatState:
+    def _follow(self, chat: Chat, parse: Callable[[Message, View | None], _Parsed]) -> ChatState:
         state, standing, question = ChatState(self.linker.names), Standing(self.facets), None
-        opinions = Opinions(state, standing, self.facets, self.indexes.namesakes.within_chat)
-        for index, message in enumerate(chat):
-            own = parsed[message]
+        opinions, own = Opinions(state, standing, self.facets, self.indexes.namesakes.within_chat), None
+        for index, (message, following) in enumerate(zip_longest(chat, chat[1:])):
+            # Once the pipeline has replied, or is about to, a message may do more than ask for items.
+            status = following.status if following else ""
+            own = parse(message, state.view if message.role == "user" and (state.shown or status) else None)
+            heard: tuple[ParsedMention, ...] = ()
             if message.role == "user":
-                heard = self._hear_user(index, own, question, opinions, standing)
-                state.asked.update(own.said.asked)
-                state.spent |= {index: tuple(own.said.spent)} if own.said.spent else {}
+                state.talk = own.talk
+                if status != NOT_UNDERSTOOD and (not own.talk or own.talk.lists):
+                    heard = self._hear_user(index, own, question, opinions, standing)
+                    state.asked.update(own.said.asked)
+                    state.spent |= {index: tuple(own.said.spent)} if own.said.spent else {}
+                    state.rejected.update(state.view.shown if own.talk and own.talk.rejects else ())
+                    question = None
+                for key in message.drop:
+                    drop(key, state, standing)
+                if not (heard or message.content) or status == NOT_UNDERSTOOD or (own.talk and not own.talk.lists):
+                    state.unheard.add(index)
+                state.view = own.talk.after(state.view) if own.talk else state.view
+            elif own.shown is not None:
+                heard = tuple(ParsedMention(link, NEUTRAL, False) for link in _listed(message, own))
+                state.unheard.add(index)
+                if message.status in (OK, ""):
+                    state.shown |= dict.fromkeys(own.shown, index)
+                    state.view = View(own.shown) if own.shown else state.view
+                question = own if own.passage.tokens else question
+            elif message.role == "assistant":
+                heard, question = tuple(opinions.hear(zip(own.links, own.opinions, strict=True), own.said)), own
             else:
-                heard = tuple(opinions.hear(zip(own.links, own.opinions, strict=True), own.said))
-            if message.role != "system":
-                question = own if message.role == "assistant" else None
-            for link, _, _ in heard:
-                state.mentioned.pop(link.node, None)
-                state.mentioned[link.node] = index
+                state.unheard.add(index)
+            for newest in (state.mentioned, state.named)[: 1 + (message.role == "user")]:
+                for link, _, _ in heard if index not in state.unheard else ():
+                    newest.pop(link.node, None)
+                    newest[link.node] = index
             state.messages.append(heard)
             state.passages.append(own.passage)
         self._conclude(state, standing, chat)
-        if len(chat) > 1 and chat[-2].role == "assistant" and parsed[chat[-1]].said.asks_about:
+        if own and len(chat) > 1 and chat[-2].role == "assistant" and own.said.asks_about:
             named = (each.link.node for each in state.messages[-2])
             state.asked_about = [x for x in named if self._catalogue.is_item(x) and x not in state.disliked]
         return state
@@ -157,13 +216,18 @@ class Reader:
     @staticmethod
     def _conclude(state: ChatState, standing: Standing, chat: Chat) -> None:
         """Copy what stands into the state, and forget what was taken back."""
-        state.limits, state.thing = standing.limits()
+        state.limits, state.thing = standing.limits(goes_on=bool(state.talk and state.talk.goes_on))
         state.withdrawn, state.topic = standing.withdrawn, standing.topic
         state.unread = [place for place in standing.unread if place[0] not in standing.taken_back]
         if standing.taken_back:
             state.spent |= {index: ((0, len(chat[index].content)),) for index in standing.taken_back}
             kept = (heard for index, heard in enumerate(state.messages) if index not in standing.taken_back)
             state.withdrawn |= state.mentioned.keys() - {each.link.node for heard in kept for each in heard}
+        state.shown = {x: index for x, index in state.shown.items() if index > state.topic or not chat[index].status}
+        if not (state.talk and state.talk.act == Act.MORE):
+            known = {*state.names.variants(x for x in state.mentioned if x in state.shown), *state.rejected}
+            again = (x for x, index in state.shown.items() if chat[index].status and x not in known)
+            state.repeatable = state.names.variants(again)
         state.asked -= state.disliked
         state.liked -= state.withdrawn
         state.disliked -= state.withdrawn
@@ -186,6 +250,11 @@ class Reader:
             return []
         opinion = Opinion(offer.nodes, verdict)
         return [(Link(link.node, reply.passage.start(0), answer[1]), opinion) for link in question.links]
+
+
+def _listed(message: Message, own: _Parsed) -> list[Link]:
+    """What a list mentions."""
+    return [Link(node, None, None) for node in own.shown or ()] if message.status else own.links
 
 
 def _echoes(statement: Statement, own: _Parsed, question: _Parsed) -> bool:

@@ -54,6 +54,7 @@ class Request:
 
     Attributes:
         newest, earlier: The last of the user's messages that describes anything, and those before it.
+        message: The number of the `newest`.
         kinds: The terms for the thing itself, as "cover" is in "a cover for my sofa".
         refused: The words that the user does not want.
         asked: The items that the user asks for by name, and so has not had yet.
@@ -64,6 +65,7 @@ class Request:
 
     newest: Wish = field(default_factory=Wish)
     earlier: Wish = field(default_factory=Wish)
+    message: int = -1
     kinds: list[str] = field(default_factory=list)
     refused: list[Word] = field(default_factory=list)
     asked: list[int] = field(default_factory=list)
@@ -110,7 +112,7 @@ class RequestReader:
     def _follow(self, chat: Chat, state: ChatState, read: Callable[..., _Said]) -> Request:
         """Goes back from the newest message, since what a later message says of a word holds."""
         request, weight = Request(kinds=[KIND + x.head for x in state.thing.value] if state.thing else []), 1.0
-        spoken = [index for index, message in enumerate(chat) if message.role != "system" and index >= state.topic]
+        spoken = [index for index in range(state.topic, len(chat)) if index not in state.unheard]
         spoken = spoken[-_MOST_MESSAGES:]
         for place, index in reversed([*enumerate(spoken)]):
             if chat[index].role == "assistant":
@@ -126,7 +128,7 @@ class RequestReader:
                 self._add(request, said, chat[index].content, index, weight, state)
             weight *= _FADE
         by_user = (heard for message, heard in zip(chat, state.messages, strict=True) if message.role == "user")
-        own = {each.link.node for heard in by_user for each in heard}.difference(request.asked)
+        own = {each.link.node for heard in by_user for each in heard}.difference(request.asked, state.withdrawn)
         items = [node for node in state.mentioned if node in own and self._catalogue.is_item(node)]
         request.liked = [node for node in items if node not in state.disliked][-_MOST_ITEMS:]
         request.disliked = [node for node in items if node in state.disliked][-_MOST_ITEMS:]
@@ -144,6 +146,7 @@ class RequestReader:
 
         into = request.earlier if request.newest.words else request.newest
         if into is request.newest:
+            request.message = index
             gives_example = any(self._catalogue.is_item(x.node) and x.node not in state.disliked for x in names)
             request.is_by_example |= gives_example and not (state.thing and state.thing.message == index)
         taken_back = {word.terms[0] for word in request.refused}
@@ -179,6 +182,7 @@ class RequestReader:
             elif (
                 polarity != "neutral"
                 and text[start] != "@"
+                and (start, end) not in spent
                 and (node in wanted or is_asked_for(passage, span, is_reply, self.terms))
             ):
                 asked += [node] * (polarity == "positive")  # a title that is refused so still describes

@@ -27,6 +27,7 @@ class Standing:
         self._facets, self._message = facets, -1
         self._columns: dict[str, dict[Hashable, Limit]] = defaultdict(dict)
         self._column_of_rule: dict[frozenset[int], str] = {}
+        self._rules_of: dict[int, set[frozenset[int]]] = defaultdict(set)
         # For each message that changed anything, what it replaced.
         self._journal: list[tuple[int, list[tuple[str, Hashable, Limit | None]]]] = []
         self.unread: list[tuple[int, Span]] = []
@@ -35,13 +36,14 @@ class Standing:
         self._spoken: list[int] = []
         self.topic = 0
 
-    def limits(self) -> tuple[list[Limit], Limit | None]:
+    def limits(self, goes_on: bool = False) -> tuple[list[Limit], Limit | None]:
         """The limits in the order spoken, and the thing that is wanted.
 
-        Alone, "a sofa" only ranks. Beside "under 1000" it must choose, or covers would be all that is left.
+        Alone, "a sofa" only ranks. Beside "under 1000" it must choose, or covers would be all that is left. So it
+        must in a chat that `goes_on` from a list, since the sofas run out.
         """
         limits = [limit for places in self._columns.values() for limit in places.values()]
-        if all(limit.operator in ("kind", "not_kind") for limit in limits):
+        if not goes_on and all(limit.operator in ("kind", "not_kind") for limit in limits):
             limits = [limit for limit in limits if limit.operator != "kind"]
         return sorted(limits, key=lambda limit: (limit.message, limit.span)), self._columns[THING].get(WANTED)
 
@@ -74,6 +76,8 @@ class Standing:
 
     def refuse(self, column: str, nodes: frozenset[int], span: Span) -> None:
         self._column_of_rule[nodes] = column
+        for node in nodes:
+            self._rules_of[node].add(nodes)
         self.withdrawn -= nodes
         self._put(column, nodes, Limit(column, "lacks", nodes, span))
         self._unwant(column, nodes)
@@ -90,6 +94,31 @@ class Standing:
             self.withdrawn |= nodes
         if is_wanted:
             self.withdrawn -= nodes
+
+    def remove(self, column: str, operator: str) -> list[Limit]:
+        """End the limits that a column has with one operator, and give them."""
+        homes = [_ORDER] if operator in ORDERS else [column] if column in self._columns else []
+        found = [
+            (x, place, limit)
+            for x in homes
+            for place, limit in self._columns[x].items()
+            if limit[:2] == (column, operator)
+        ]
+        for home, place, limit in found:
+            self.withdrawn |= _entities(limit)
+            self._put(home, place, None)
+        return [limit for _, _, limit in found]
+
+    def forget(self, node: int) -> list[Limit]:
+        """End what the user has said for or against an item or an entity, and give the rules that this lifts."""
+        column, lifted = self._facets.column_of(node), list[Limit]()
+        for nodes in self._rules_of.pop(node, ()):
+            lifted += filter(None, [self._columns[self._column_of_rule[nodes]].get(nodes)])
+            self.lift(nodes, is_wanted=False)
+        self.withdrawn.add(node)
+        for column in self._facets.relations if column else ():
+            self._unwant(column, frozenset({node}))
+        return lifted
 
     def agree(self, offer: Said, said: Said, span: Span) -> None:
         """Take in what the assistant has proposed, as said by the user's "yes" at `span`."""

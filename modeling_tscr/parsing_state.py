@@ -10,6 +10,7 @@ from .parsing_limits import Limit
 from .parsing_linker import Link
 from .parsing_messages import Chat, Message
 from .parsing_request import Request
+from .parsing_talk import Talk, View
 from .parsing_words import Passage, Span
 
 POSITIVE, NEUTRAL, NEGATIVE = "positive", "neutral", "negative"
@@ -51,6 +52,7 @@ class ChatState:
         messages: What each message mentions.
         passages: The words of each message.
         mentioned: The nodes, each with the number of the last message that has it, oldest first.
+        named: The same, for those that the user mentions.
         namesakes: Items that a shared title may have meant just as well.
         asked: The items whose titles only name the kind of thing that the user wants.
         asked_about: The items that the assistant has just named, if the chat ends with a question about them.
@@ -60,6 +62,12 @@ class ChatState:
         withdrawn: The entities of rules that were lifted or taken back. The model is not told of them.
         spent: For a message, the stretches that set or lift a limit, and so describe no item.
         topic: The message at which the user last started afresh.
+        shown: The items of the assistant's lists, each with the number of the last list that has it.
+        rejected: The items of the lists that the user has turned down as a whole.
+        unheard: The messages that the model is not told of: lists, questions about items, and other talk.
+        view: What the user has in view at the end.
+        talk: What the user's last message does, in a chat that has lists or replies.
+        repeatable: The shown items that may fill a list again, since the user has changed what is wanted.
         request: What it asks for in words. Only the tokenizer of a model with a matcher reads that.
     """
 
@@ -67,6 +75,7 @@ class ChatState:
     messages: list[tuple[ParsedMention, ...]] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list, repr=False, compare=False)
     mentioned: dict[int, int] = field(default_factory=dict)
+    named: dict[int, int] = field(default_factory=dict)
     namesakes: set[int] = field(default_factory=set)
     liked: set[int] = field(default_factory=set)
     disliked: set[int] = field(default_factory=set)
@@ -78,16 +87,23 @@ class ChatState:
     withdrawn: set[int] = field(default_factory=set)
     spent: dict[int, tuple[Span, ...]] = field(default_factory=dict)
     topic: int = 0
+    shown: dict[int, int] = field(default_factory=dict)
+    rejected: set[int] = field(default_factory=set)
+    unheard: set[int] = field(default_factory=set)
+    view: View = field(default_factory=View)
+    talk: Talk | None = field(default=None, repr=False, compare=False)
+    repeatable: list[int] = field(default_factory=list)
     request: Request = field(default_factory=Request)
 
     def spoken(self, chat: Chat) -> list[tuple[Message, tuple[ParsedMention, ...]]]:
         """The messages that the model is told of, each with what it mentions."""
-        return [pair for pair in zip(chat, self.messages, strict=True) if pair[0].role != "system"]
+        return [pair for index, pair in enumerate(zip(chat, self.messages, strict=True)) if index not in self.unheard]
 
     @property
     def nodes(self) -> list[int]:
         """The node of each mention, in the order spoken."""
-        return [each.link.node for message in self.messages for each in message if each.link.node not in self.withdrawn]
+        heard = (message for index, message in enumerate(self.messages) if index not in self.unheard)
+        return [each.link.node for message in heard for each in message if each.link.node not in self.withdrawn]
 
     @property
     def mentions(self) -> list[Mention]:
@@ -106,9 +122,12 @@ class ChatState:
 
     @property
     def excluded(self) -> np.ndarray:
-        """The items that the chat mentions without asking for them, each with its variants."""
+        """The items that the chat shows, or mentions without asking for them, each with its variants."""
         catalogue = self.names.catalogue
         named = [node for node in (*self.mentioned, *self.namesakes) if catalogue.is_item(node)]
         asked = [*self.request.asked, *self.asked]
         kept = self.names.variants(asked) + [x for x in self.namesakes if asked]
-        return np.array([*set(self.names.variants(named)).difference(kept)], np.int64)
+        shown = self.names.variants(self.shown)
+        if self.talk and self.talk.goes_on:
+            kept = list(set(kept).difference(shown))
+        return np.array([*{*self.names.variants(named), *shown}.difference(kept)], np.int64)

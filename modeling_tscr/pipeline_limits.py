@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .parsing_indexes import Indexes
-from .parsing_limits import LEANINGS, Limit
+from .parsing_limits import LEANINGS, ORDERS, Limit
 from .parsing_state import ChatState
 
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
@@ -32,12 +32,14 @@ class Choice(NamedTuple):
         allowed: `(items,)`.
         tiers: `(items,)` whole numbers, or None. An item of a lower tier comes first, whatever its score.
         blocking: If nothing is left, the limits without any one of which something would be.
+        near: If nothing is left, `(items,)` those that break only one limit.
     """
 
     allowed: np.ndarray
     tiers: np.ndarray | None = None
     tests: Sequence[Test] = ()
     blocking: Sequence[Limit] = ()
+    near: np.ndarray | None = None
 
     def unknown(self, item: int) -> list[str]:
         """The limited columns in which an item has no value."""
@@ -52,10 +54,10 @@ class Chooser:
 
     def choose(self, state: ChatState, offered: np.ndarray) -> Choice:
         """Of the `offered` items, those that break no limit."""
-        limits, sunk = state.limits, self._sunk(state)
-        if not limits and sunk is None:
+        limits, sunk, stale = state.limits, self._sunk(state), self._stale(state)
+        if not limits and sunk is None and not stale:
             return Choice(offered)
-        tests = [self._test(x, state) for x in limits if not x.sorts]
+        tests = [self.test(x, state) for x in limits if not x.sorts]
         broken = sum((test.fails for test in tests), np.zeros(len(offered), np.int32))
         allowed = offered & (broken == 0)
         # Items with no value do not make up for a limit that all the others break.
@@ -64,11 +66,12 @@ class Chooser:
         if not allowed.any() or any((near & test.fails).any() for test in unmet):
             alone = [x for x in (unmet if allowed.any() else tests) if (near & x.fails).any()]
             blocking = [x.limit for x in alone if x.limit.operator != "kind"] or [x.limit for x in alone or tests]
-            return Choice(np.zeros_like(allowed), None, tests, blocking if offered.any() else ())
+            return Choice(np.zeros_like(allowed), None, tests, blocking if offered.any() else (), near)
 
         items = np.flatnonzero(allowed)
         keys = [np.sum([~(x.passes[items] | x.fails[items]) for x in tests], axis=0)] if tests else []
         keys += [] if sunk is None else [sunk[items]]
+        keys += [self._marked(stale)[items]] if stale else []
         for limit in sorted((x for x in limits if x.sorts), key=lambda x: x.operator in LEANINGS):
             keys += self._keys(limit, items)
         if not (keys := [key for key in keys if key.min() != key.max()]):
@@ -77,7 +80,21 @@ class Chooser:
         tiers[items] = reduce(lambda higher, key: _ranks(higher * len(items) + _ranks(key)), keys[1:], _ranks(keys[0]))
         return Choice(allowed, tiers, tests)
 
-    def _test(self, limit: Limit, state: ChatState) -> Test:
+    def _stale(self, state: ChatState) -> list[int]:
+        """The shown items that come last. "The cheapest" and "in green" may well ask for one that was shown."""
+        newest = max(state.shown.values(), default=0)
+        if not state.repeatable or any(x.operator in ORDERS and x.message > newest for x in state.limits):
+            return []
+        words = state.request.newest.words if state.request.message > newest else []
+
+        def has_words(node: int) -> bool:
+            item = self._catalogue[node]
+            own = self._indexes.terms.of(f"{item.title} {item.description}")
+            return all(own.get(word.terms[0]) for word in words)
+
+        return [node for node in state.repeatable if not (words and has_words(node))]
+
+    def test(self, limit: Limit, state: ChatState) -> Test:
         column, operator, value = limit[:3]
         known = np.ones(len(self._catalogue), bool)
         if operator == "is":

@@ -1,10 +1,10 @@
 """The `conversational-recommendation` pipeline: a chat in, ranked items out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import batched
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,25 +16,14 @@ from .checkpoint_saving import Saving
 from .parsing_messages import Chat, read_chat, read_chats, read_ids
 from .parsing_state import ChatState
 from .pipeline_changes import Changing
+from .pipeline_conversation import Turn
 from .pipeline_edition import Edition
 from .pipeline_limits import Choice
-from .pipeline_top_items import in_tiers, keep_best_variants, top_items
+from .pipeline_overview import overview
+from .pipeline_results import Recommendation, Scored, best_items, results
 from .pipeline_understanding import understood
 from .tokenization_padding import pad_rows
 from .tokenization_tscr import TSCRTokenizer
-
-Recommendation = dict[str, Any]
-
-
-class Scored(NamedTuple):
-    """A batch of chats that the model has scored. `logits` and `allowed` are `(batch, items)`."""
-
-    logits: Tensor
-    allowed: np.ndarray
-    states: list[ChatState]
-    choices: list[Choice]
-    edition: Edition
-    by_product: bool
 
 
 class RecommendationPipeline(Changing, Saving, Pipeline):
@@ -96,8 +85,8 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
         # Items are only ever added at the end, so the nodes among the options hold in any later edition.
         filters, _, options = self._sanitize_parameters(**options)
         batches = self.score(chats, batch_size, **self._preprocess_params | filters)
-        results = (x for scored in batches for x in self.postprocess(scored, **self._postprocess_params | options))
-        return results if isinstance(inputs, Iterator) else list(results) if many else next(results)
+        found = (x for scored in batches for x in self.postprocess(scored, **self._postprocess_params | options))
+        return found if isinstance(inputs, Iterator) else list(found) if many else next(found)
 
     def understand(self, chat: Any, **options: Any) -> dict[str, Any]:
         """What a string or conversation means, as plain data: its likes, limits and order, and what was not read.
@@ -111,17 +100,23 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
         return understood(messages, state, self._choose(state, edition, **filters), edition)
 
     def reply(self, messages: Any, top_k: int = 5, **options: Any) -> dict[str, Any]:
-        """The assistant's next message."""
-        found = self(messages, top_k=top_k, **options)
-        lines = [f"{n}. {x['title']}: {x['because']}" for n, x in enumerate(found, 1)]
-        return {
-            "role": "assistant",
-            "content": "\n".join(["Here are some ideas.", "", *lines]) if found else "Nothing fits.",
-            "items": [x["id"] for x in found],
-            "recommendations": found,
-            "understood": self.understand(messages, **options),
-            "status": "ok" if found else "no_match",
-        }
+        """The assistant's next message. Append it to `messages`, with the user's next one, to go on.
+
+        It has `role`, `content`, the ids of its `items`, their `recommendations`, what is `understood`, and a `status`:
+        "ok" for a list, "answer", "no_match" or "not_understood".
+
+        Args:
+            options: `exclude` and `candidates`, as in a call.
+        """
+        if unknown := options.keys() - {"exclude", "candidates"}:
+            raise ValueError(f"Unknown option `{min(unknown)}`. Use top_k, exclude or candidates.")
+        edition, filters = self._edition, self._preprocess_params | self._sanitize_parameters(**options)[0]
+        filters |= {"exclude_mentioned": True, "constraints": True}
+        return Turn(self, edition, read_chat(messages), filters).reply(_positive("top_k", top_k))
+
+    def overview(self) -> dict[str, Any]:
+        """What the catalogue holds: its subject, examples of requests, and the columns that can be limited."""
+        return overview(self._edition)
 
     def score(self, chats: Iterable[Chat], batch_size: int | None = None, **filters: Any) -> Iterator[Scored]:
         """Run the model on one batch of chats after another. `filters` are the arguments of `preprocess`."""
@@ -181,6 +176,11 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
             unmentioned[state.excluded] = False
         if not constraints:
             return Choice(unmentioned)
+        if state.talk and state.talk.question and exclude_mentioned:
+            about, meant = np.zeros_like(offered), list(state.talk.question.winners or state.talk.question.nodes)
+            about[meant] = offered[meant]
+            return Choice(about)
+        unmentioned[state.repeatable] = offered[state.repeatable]
         choice = edition.chooser.choose(state, unmentioned)
         if choice.blocking and state.asked_about:
             # "Is it in the centre?" is answered by that item, if no other meets the limits.
@@ -200,38 +200,7 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
     def postprocess(  # type: ignore[override]
         self, scored: Scored, top_k: int = 10, explain: bool = True
     ) -> list[list[Recommendation]]:
-        logits, allowed, states, choices, edition, by_product = scored
-        catalogue, normaliser = edition.tokenizer.catalogue, logits.logsumexp(dim=1, keepdim=True).numpy()
-        np.copyto(logits.numpy(), -np.inf, where=~allowed)
-        keys = in_tiers(logits, [choice.tiers for choice in choices])
-        if by_product:
-            keep_best_variants(keys.numpy(), *edition.variants)
-        best, order = top_items(keys, min(top_k, len(catalogue)))
-        left = np.isfinite(best).sum(axis=1).tolist()
-        scores = np.exp(np.take_along_axis(logits.numpy(), order, axis=1) - normaliser).tolist()
-
-        results = []
-        for nodes, values, count, state, choice in zip(order.tolist(), scores, left, states, choices, strict=True):
-            ranked = [
-                {
-                    "id": item.id,
-                    "title": item.title,
-                    "score": value,
-                    "fields": _copied(item.fields) if item.fields else {},
-                }
-                for item, value in zip(map(catalogue.items.__getitem__, nodes[:count]), values, strict=False)
-            ]
-            if explain:
-                for recommendation, reason in zip(
-                    ranked, edition.explainer.explain(nodes[:count], state, choice), strict=True
-                ):
-                    recommendation |= reason
-            results.append(ranked)
-        return results
-
-
-def _copied(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value.copy() if isinstance(value, list) else value for name, value in fields.items()}
+        return [results(scores, scored, row, explain) for row, scores in enumerate(best_items(scored, top_k))]
 
 
 def _positive(name: str, value: Any) -> int:

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from .parsing_keys import key_of_limit, key_of_node
 from .parsing_limits import LEANINGS, ORDERS, THING, Limit
 from .parsing_messages import Chat
 from .parsing_state import NEGATIVE, POSITIVE, ChatState
 from .parsing_words import Span
 from .pipeline_edition import Edition
+from .pipeline_facts import written_unit
 from .pipeline_limits import Choice
 
 _WORDING = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
@@ -25,7 +27,7 @@ def understood(chat: Chat, state: ChatState, choice: Choice, edition: Edition) -
         }
 
     def described(limit: Limit) -> dict[str, Any]:
-        return _plain(limit, edition) | source(limit.message, limit.span)
+        return _plain(limit, edition) | {"key": key_of_limit(limit, catalogue)} | source(limit.message, limit.span)
 
     def mentions(nodes: set[int], polarity: str) -> list[dict[str, Any]]:
         last = {
@@ -36,6 +38,7 @@ def understood(chat: Chat, state: ChatState, choice: Choice, edition: Edition) -
         }
         return [
             {"entity": catalogue.names[node], "item_id": catalogue[node].id if catalogue.is_item(node) else None}
+            | {"key": key_of_node(node, catalogue)}
             | source(index, None if start is None or end is None else (start, end))
             for node, (index, (_, start, end, _, _)) in last.items()
             if node in nodes
@@ -57,6 +60,10 @@ def understood(chat: Chat, state: ChatState, choice: Choice, edition: Edition) -
     }
 
 
+def description(limit: Limit, edition: Edition) -> str:
+    return _plain(limit, edition)["description"]
+
+
 def _plain(limit: Limit, edition: Edition) -> dict[str, Any]:
     facets, (column, operator, value) = edition.tokenizer.reader.facets, limit[:3]
     names, measure, label = facets.catalogue.names, facets.measures.get(column), facets.label(column)
@@ -73,11 +80,11 @@ def _plain(limit: Limit, edition: Edition) -> dict[str, Any]:
         value, said = None, f"{operator} {label} first"
     elif operator in _WORDING:
         value = _number(value)
-        said = f"{label} {(_WORDING_OF_YEARS if measure.is_year else _WORDING)[operator]} {value} {unit}"
+        said = f"{label} {(_WORDING_OF_YEARS if measure.is_year else _WORDING)[operator]} {value} {written_unit(unit)}"
     else:
         value = [list(map(_number, ends)) for ends in value]
         spans = (" to ".join(map(str, dict.fromkeys(ends))) for ends in value)
-        said = f"{label} {'not ' * (operator == 'outside')}{' or '.join(spans)} {unit}"
+        said = f"{label} {'not ' * (operator == 'outside')}{' or '.join(spans)} {written_unit(unit)}"
     return {"column": column or None, "operator": operator, "value": value, "unit": unit, "description": said.strip()}
 
 

@@ -87,7 +87,7 @@ def check_chat(source, tokenizer):
 
     chat = [Message("user", "Hi"), *source.some(message, 4)]
     mentions = tokenizer.mentions(chat)
-    for index, (role, content, listed) in enumerate(chat):
+    for index, (role, content, listed, *_) in enumerate(chat):
         own = [mention for mention in mentions if mention.message == index]
         spans = [mention.span for mention in own if mention.span]
         assert all(0 <= start < end <= len(content) for start, end in spans)
@@ -110,7 +110,7 @@ def check_request(source, _):
         return
     for chat in chats:
         assert 0 < len(chat) <= MAX_CHARACTERS
-        assert all(role in ("user", "assistant", "system") and isinstance(content, str) for role, content, _ in chat)
+        assert all(role in ("user", "assistant", "system") and isinstance(content, str) for role, content, *_ in chat)
 
 
 def check_title(source, tokenizer):

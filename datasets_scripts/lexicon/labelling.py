@@ -64,7 +64,7 @@ def labelled_by_capitals(
 
     careful = {role for role, _ in sure if sure[role, True] > _CAREFUL * (sure[role, False] + 1)}
     texts, teaching = [], []
-    for (dialogue, (role, text, _)), titles in zip(said, found, strict=True):
+    for (dialogue, (role, text, *_)), titles in zip(said, found, strict=True):
         plain = [is_plain_words(role, title) for title in titles]
         texts.append(LabelledText(dialogue, text, {x.node for x, no in zip(titles, plain, strict=True) if not no}))
         if role in careful or any(plain):

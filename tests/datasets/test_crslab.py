@@ -70,7 +70,7 @@ def test_ids_with_gaps_and_missing_names_are_read_and_reported(folder, caplog):
         ("31", "导演", "蒂姆·波顿"),
         ("31", "主演", "约翰尼·德普"),
     }
-    assert [(*message, labels) for message, labels in next(iter_dialogues(corpus.dialogues["train"]))] == [
+    assert [(*message[:3], labels) for message, labels in next(iter_dialogues(corpus.dialogues["train"]))] == [
         ("user", "第0次，我喜欢《大鱼》。", ("4",), ["4"]),
         ("assistant", "推荐《肖申克的救赎》", ("9",), ["9"]),
     ]

@@ -63,9 +63,9 @@ def test_a_person_is_limited_to_the_role_that_is_named(cinema):
 @pytest.mark.parametrize(
     ("text", "blocking"),
     [
-        ("a sofa under 100", ["price under 100 eur"]),
+        ("a sofa under 100", ["price under 100 EUR"]),
         ("a sofa narrower than 50 cm", ["width under 50 cm"]),
-        ("a black sofa under 1000", ["colour Black", "price under 1000 eur"]),
+        ("a black sofa under 1000", ["colour Black", "price under 1000 EUR"]),
     ],
 )
 def test_when_nothing_passes_nothing_is_returned_and_the_limit_is_named(furniture, text, blocking):
@@ -84,11 +84,12 @@ def test_the_state_is_plain_data_with_the_words_of_each_part(furniture, chat):
     understood = furniture.understand(chat("I loved the Oak desk // a desk, max 300, not red or velvet, under $90"))
     assert json.loads(json.dumps(understood)) == understood
     assert understood["limits"][1] == {
+        "key": "price_(eur) <=",
         "column": "price_(eur)",
         "operator": "<=",
         "value": 300,
         "unit": "eur",
-        "description": "price at most 300 eur",
+        "description": "price at most 300 EUR",
         "message": 1,
         "span": [8, 15],
         "text": "max 300",
@@ -140,10 +141,10 @@ def test_limits_hold_for_added_items_and_after_a_save(furniture, tmp_path):
 
 def test_the_command_line_says_which_limit_leaves_nothing(furniture, tmp_path, capsys):
     furniture.save_pretrained(tmp_path)
-    assert main(["recommend", str(tmp_path), "a sofa under 100, at most 3 gb"]) == 0
+    assert main(["recommend", str(tmp_path), "a sofa under 100, at most 3 GB"]) == 0
     printed = capsys.readouterr()
-    assert printed.out.strip() == "Nothing meets all the limits. Loosen this one: price under 100 eur."
-    assert 'Not understood, and so not applied: "at most 3 gb"' in printed.err
+    assert printed.out.strip() == "Nothing meets all the limits. Loosen this one: price under 100 EUR."
+    assert 'Not understood, and so not applied: "at most 3 GB"' in printed.err
 
 
 @pytest.mark.parametrize(("answer", "is_limit"), [("Last Laugh Club", True), ("Salt Roads", False)])

@@ -146,5 +146,8 @@ def test_a_reason_without_a_path_is_true(recommend, corpus, monkeypatch):
     partners = [result for result in results if "together" in result["because"]]
     assert bool(partners) == (recommend.model.config.model_type == "tscr-plus")
     assert all(sum({source, each["id"]} <= items for items in named) >= 2 and not each["path"] for each in partners)
-    popular = [popularity[result["id"]] for result in results if "popular" in result["because"]]
+    # Popularity is the last resort, for an item that has no facts to tell.
+    assert not any("popular" in result["because"] for result in results)
+    monkeypatch.setattr("modeling_tscr.pipeline_explanations.WORDING", {})
+    popular = [popularity[x["id"]] for x in recommend(f"@{source}", top_k=300) if "popular" in x["because"]]
     assert min(popular) > sum(popularity.values()) / 300

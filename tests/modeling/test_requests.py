@@ -114,7 +114,7 @@ def test_an_item_that_the_user_has_is_left_out_with_its_variants(shop, text):
 def test_a_roundabout_request_finds_its_genre(plus_checkpoint, text, genre):
     for found in load_pipeline(str(plus_checkpoint))(text, top_k=5):
         assert genre in found["fields"]["genre"]
-        assert found["because"] == f"in the {genre} genre, to suit the request"
+        assert found["because"].startswith(f"in the {genre} genre, to suit the request")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,137 @@
+"""Reads what a user makes of a list: "more like the second", "cheaper", "none of those"."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from .parsing_comparatives import Comparative
+from .parsing_limits import Amount, Change, Statement
+from .parsing_line import Line, overlaps
+from .parsing_linker import Link
+from .parsing_patterns_questions import THAN
+from .parsing_patterns_talk import (
+    AGAINST,
+    FOR,
+    IDLE,
+    KNOWN,
+    LISTED,
+    MORE,
+    NEW_OPINION,
+    NOT_AGAINST,
+    PRONOUN_AS_ITEM,
+    REQUEST,
+    SIMILAR,
+    WISH,
+)
+from .parsing_polarity import Verdict
+from .parsing_references import How, Reference
+from .parsing_talk import Act, Talk
+from .parsing_utterance import Utterance
+from .parsing_words import Span
+
+# As much evidence as the name of a column gives.
+_SURE = 4.0
+
+
+def reaction(said: Utterance) -> Talk:
+    """A request, with whatever it says of the items in view."""
+    line = said.line
+    plain = Talk(Act.REQUEST, line, spent=[found.span for found in line.find(IDLE)])
+    if not said.view.shown and not said.view.focus:
+        return plain
+    comparatives = [x for x in said.comparatives if _is_open(x, said) and not said.wants_other_thing]
+    bounds, judged = [_bound(x, said) for x in comparatives], list(_verdicts(said))
+    verdicts = [
+        # "The second is too dear" is nothing against its kind, and to have seen an item is no opinion.
+        (
+            Link(node, *reference.span),
+            Verdict.DESCRIBED if bounds and verdict != Verdict.LIKED else verdict or Verdict.LIKED,
+        )
+        for reference, verdict in judged
+        if verdict != Verdict.DESCRIBED and (reference.how != How.ALL or (verdict == Verdict.LIKED and not bounds))
+        for node in reference.nodes
+    ]
+    is_more = not (verdicts or bounds) and (bool(judged) or line.has(MORE))
+    if not (is_more or verdicts or bounds):
+        return plain
+    taken = [*(reference.span for reference, _ in judged), *(bound.span for bound in bounds)]
+    act, spent = Act.MORE if is_more else Act.REQUEST, [*plain.spent, *_chatter(said)]
+    return Talk(act, line, None, verdicts, bounds, taken, spent, rejects=is_more and line.has(AGAINST))
+
+
+def _is_open(comparative: Comparative, said: Utterance) -> bool:
+    """Whether no amount says how much, as in "cheaper than 500", and the column is not given up."""
+    own = (x for x in said.statements if isinstance(x, Change) or (isinstance(x, Amount) and x.operator))
+    return not comparative.is_superlative and all(comparative.column not in x.columns for x in own)
+
+
+def _bound(comparative: Comparative, said: Utterance) -> Statement:
+    """The limit that goes beyond the items that are singled out, or else beyond all that were shown."""
+    singled = said.named if said.line.has(THAN) else said.meant(How.SINGLED)
+    for nodes in (singled or (() if said.meant(How.ALL) else said.view.focus), said.view.shown):
+        furthest, value = said.furthest(nodes, comparative)
+        if furthest:
+            readings = {comparative.column: (_SURE, value, value)}
+            return Amount(comparative.span, ">" if comparative.is_higher else "<", readings, is_explicit=True)
+    return Change("unread", comparative.span)
+
+
+def _verdicts(said: Utterance) -> Iterator[tuple[Reference, Verdict | None]]:
+    """The opinion of a reference is in its own part of the message, or else in the parts that have no reference."""
+    by_start = {reference.span[0]: reference for reference in said.references}
+    parts = [part for clause in said.line.clauses() for part in _by_opinion(clause)]
+    rest = Line(token for part in parts if "#" not in part.text for token in part)
+    own = [None if "#" not in part.text else _verdict(part) for part in parts]
+    for index, part in enumerate(parts):
+        # In "not 1, 2 or 3" and "1, 2 and 3 are awful", a list goes on across a comma.
+        near = (*own[:index][::-1], *own[index + 1 :]) if LISTED.fullmatch(part.text) else ()
+        verdict = own[index] or next(filter(None, near), None)
+        # "I have seen it, and loved it."
+        verdict = (_verdict(rest) or verdict) if verdict in (None, Verdict.DESCRIBED) else verdict
+        for place in (place for place, token in enumerate(part) if token.word == "#"):
+            if reference := _settled(by_start[part[place].start], part, place, said):
+                yield reference, verdict
+
+
+def _settled(reference: Reference, part: Line, place: int, said: Utterance) -> Reference | None:
+    """What a pronoun stands for. It stands for no item in "make it blue" and "one that folds"."""
+    if reference.how != How.PRONOUN:
+        return reference
+    if said.meant(How.ALL):
+        return None
+    if len(said.words.within(reference.span)) > 1:  # "that one", with nothing singled out, is the first
+        return reference._replace(nodes=said.view.focus or reference.nodes[:1], how=How.SINGLED)
+    if not PRONOUN_AS_ITEM.search(f"{part.before(place)} # {part.after(place + 1)}".strip()):
+        return None
+    return reference._replace(how=How.SINGLED if said.view.focus or not reference.nodes[1:] else How.ALL)
+
+
+def _by_opinion(clause: Line) -> Iterator[Line]:
+    """A clause in parts, cut where a new opinion starts between two references: "more like 2 not 3"."""
+    places, start = [place for place, token in enumerate(clause) if token.word == "#"], 0
+    for first, second in pairwise(places):
+        between = Line(clause[first + 1 : second])
+        if cue := next(between.find(NEW_OPINION), None):
+            yield Line(clause[start : (start := first + 1 + cue.places.start)])
+    yield Line(clause[start:])
+
+
+def _verdict(part: Line) -> Verdict | None:
+    if part.has(AGAINST) and not part.has(NOT_AGAINST):
+        return Verdict.DISLIKED
+    if part.has(SIMILAR) or (part.has(FOR) and not part.has(MORE)):
+        return Verdict.LIKED
+    return Verdict.DESCRIBED if part.has(KNOWN) else None
+
+
+def _chatter(said: Utterance) -> Iterator[Span]:
+    """The words that describe nothing that is wanted: "ugh", "those are awful", "show me others"."""
+    kept = [(link.start or 0, link.end or 0) for link in said.links]
+    kept += [said.pieces.span(place, place) for place in said.pieces.having("things")]
+    compared = [comparative.span for comparative in said.comparatives]
+    for clause in said.line.clauses():
+        is_remark = "#" in clause.text or overlaps(clause.span(range(len(clause))), compared)
+        is_remark |= clause.has(MORE) or clause.has(SIMILAR)
+        if not is_remark and (clause.has(REQUEST) or WISH.match(clause.text)):
+            continue
+        stop = next((x.places.start for x in clause.find(WISH) if is_remark and x.places.start), len(clause))
+        yield from (token[1:] for token in clause[:stop] if not overlaps(token[1:], kept))

@@ -1,0 +1,115 @@
+"""What a user's message does in a live chat: it may ask for items, for more, or about those that were shown."""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from .parsing_comparatives import Comparative
+from .parsing_limits import Limit, Said, Statement
+from .parsing_line import Line, overlaps
+from .parsing_linker import Link
+from .parsing_polarity import Opinion, Verdict
+from .parsing_words import Span
+
+
+class Act(Enum):
+    REQUEST = "asks for items, or changes what is wanted"
+    MORE = "asks for other items than those shown"
+    QUESTION = "asks about some items"
+    CHOICE = "settles on an item"
+    MISCOUNT = "gives a position that the list does not have"
+    SERVICE = "is for a shop's staff"
+    HELP = "asks what the assistant can do"
+    GREETING = "only greets"
+    THANKS = "only thanks, or takes leave"
+
+
+class Topic(Enum):
+    """What can be asked about an item, beside its columns."""
+
+    OVERVIEW = "all that is known"
+    TEXT = "description"
+    LINK = "link"
+    PICTURE = "picture"
+    STOCK = "stock"
+    REASON = "why it was offered"
+    BEST = "which is the best"
+
+
+class View(NamedTuple):
+    """The items of the newest list, those that the talk has last been about, and what was asked about them."""
+
+    shown: tuple[int, ...] = ()
+    focus: tuple[int, ...] = ()
+    topics: tuple[str | Topic, ...] = ()
+
+
+class Question(NamedTuple):
+    """A question about some items.
+
+    Attributes:
+        limits: What it asks a yes or no to, as in "is it under 300?".
+        pick: The column by which it wants one of the items, as in "which is cheaper?".
+        winners: The items that it picks. Several may tie, and there is none if no item has a value.
+        words: Its words that name no column.
+        is_closed: It asks for a yes or a no.
+    """
+
+    nodes: tuple[int, ...]
+    topics: Sequence[str | Topic] = ()
+    limits: Sequence[Limit] = ()
+    pick: Comparative | None = None
+    winners: tuple[int, ...] = ()
+    words: Sequence[str] = ()
+    is_closed: bool = False
+
+
+class Talk(NamedTuple):
+    """What one message does.
+
+    Attributes:
+        line: Its words, with its references and titles masked.
+        verdicts: What the user thinks of shown items, each with the words that point at it.
+        bounds: The limits that its comparatives set, from the values of the items that were shown.
+        taken: The stretches of its references and comparatives, in which no name and no other limit counts.
+        spent: The further stretches that describe nothing that is wanted.
+        rejects: It turns the whole list down.
+    """
+
+    act: Act
+    line: Line
+    question: Question | None = None
+    verdicts: Sequence[tuple[Link, Verdict]] = ()
+    bounds: Sequence[Statement] = ()
+    taken: Sequence[Span] = ()
+    spent: Sequence[Span] = ()
+    rejects: bool = False
+
+    @property
+    def lists(self) -> bool:
+        """Whether the answer to it is a list."""
+        return self.act in (Act.REQUEST, Act.MORE)
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it goes on from the last list, and so wants the same kind of thing."""
+        return self.act == Act.MORE or bool(self.verdicts or self.bounds)
+
+    def after(self, view: View) -> View:
+        """What the user has in view once the message has been answered, unless with a list."""
+        if not self.question:
+            return view
+        nodes = self.question.winners or self.question.nodes
+        return View(view.shown, () if nodes[1:] and nodes == view.shown else nodes, tuple(self.question.topics))
+
+    def applied(self, pairs: Iterable[tuple[Link, Opinion]], said: Said) -> tuple[list[tuple[Link, Opinion]], Said]:
+        """The names and limits of the message, once its references and comparatives have taken their words."""
+        own = [(x, opinion) for x, opinion in pairs if not overlaps((x.start or 0, x.end or 0), self.taken)]
+        pointed = [(link, Opinion(frozenset({link.node}), verdict)) for link, verdict in self.verdicts]
+        return sorted(own + pointed, key=lambda pair: (pair[0].start is None, pair[0].start or 0)), said._replace(
+            statements=[*(x for x in said.statements if not overlaps(x.span, self.taken)), *self.bounds],
+            lifting=said.lifting.union(link for link, _ in pointed),
+            asked=[*{link.node for link, _ in own}.intersection(said.asked)],
+            spent=[*said.spent, *self.spent, *self.taken],
+            assents=said.assents and not self.goes_on,
+        )

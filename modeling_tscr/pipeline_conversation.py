@@ -1,0 +1,84 @@
+"""The pipeline's `reply`: it reads a chat once, decides what kind of message is called for, and has it written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .parsing_messages import ANSWER, NO_MATCH, NOT_UNDERSTOOD, OK, Chat, Message
+from .parsing_talk import Act
+from .pipeline_answers import Answerer
+from .pipeline_clarifying import POOL as QUESTION_POOL
+from .pipeline_clarifying import best_question, is_vague
+from .pipeline_edition import Edition
+from .pipeline_relevance import Judge, Relevance
+from .pipeline_replies import Writer
+from .pipeline_results import Scored, best_items, results
+from .pipeline_understanding import understood
+from .pipeline_variety import POOL, varied
+
+
+class Turn:
+    """The making of one reply. `filters` are the arguments of the pipeline's `preprocess`."""
+
+    def __init__(self, pipeline: Any, edition: Edition, chat: Chat, filters: dict[str, Any]) -> None:
+        self._pipeline, self._edition, self._filters = pipeline, edition, filters
+        spoken = [index for index, message in enumerate(chat) if message.role != "system"]
+        if chat[spoken[-1]].role != "user":
+            raise ValueError("The chat ends with the assistant's message. Add the user's next one, and ask again.")
+        self._chat, self._index = chat[: spoken[-1] + 1], spoken[-1]
+        self._answers = len(spoken) > 1 and chat[spoken[-2]].content.endswith("?")
+        self._read(OK)
+
+    def _read(self, status: str) -> None:
+        """Read the chat as it will be read next time, when a reply with that status follows the user's message."""
+        chat = [*self._chat, Message("assistant", "", (), status)]
+        (self._state,), (self._choice,), self._inputs = self._pipeline.preprocess(
+            [chat], self._edition, **self._filters
+        )
+        self._understood = understood(chat, self._state, self._choice, self._edition)
+        self._writer = Writer(self._edition, self._state, self._understood, self._index)
+
+    def reply(self, top_k: int) -> dict[str, Any]:
+        state, edition, talk = self._state, self._edition, self._state.talk
+        assert talk
+        if talk.question:
+            answerer, nodes = Answerer(edition, state), talk.question.nodes
+            text, nodes = (answerer.choice(nodes), nodes) if talk.act == Act.CHOICE else answerer.answer(talk.question)
+            if not (nodes := [node for node in nodes if self._choice.allowed[node]]):
+                return self._message(ANSWER, text)
+            scored = self._scored()._replace(by_product=False)
+            (scores,) = best_items(scored, len(talk.question.nodes))
+            return self._message(ANSWER, text, results({x: scores[x] for x in nodes}, scored, 0, explain=True))
+        if not talk.lists:
+            status = NOT_UNDERSTOOD if talk.act in (Act.SERVICE, Act.MISCOUNT) else ANSWER
+            return self._message(status, self._writer.aside(talk.act))
+        is_bare = not self._chat[-1].content.strip()
+        lacking = Relevance() if is_bare else Judge(self._index, state, edition).relevance(self._answers)
+        if not lacking.is_understood:
+            self._read(NOT_UNDERSTOOD)
+            return self._message(NOT_UNDERSTOOD, self._writer.not_understood(lacking))
+        if not self._choice.allowed.any():
+            return self._message(NO_MATCH, self._writer.no_match(self._choice, lacking))
+        return self._list(top_k, lacking)
+
+    def _list(self, top_k: int, lacking: Relevance) -> dict[str, Any]:
+        state, edition, scored = self._state, self._edition, self._scored()
+        (scores,) = best_items(scored, max(QUESTION_POOL, POOL * top_k))
+        found = results(
+            {x: scores[x] for x in varied(scores, self._choice.tiers, state)[:top_k]}, scored, 0, explain=True
+        )
+        question = best_question(scores, state, edition, top_k) if is_vague(state) else ""
+        return self._message(OK, self._writer.offer(found, lacking, top_k, question), found)
+
+    def _scored(self) -> Scored:
+        logits = self._pipeline.forward(self._inputs, edition=self._edition)
+        return Scored(logits, self._inputs["allowed"], [self._state], [self._choice], self._edition, by_product=True)
+
+    def _message(self, status: str, content: str, found: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
+        return {
+            "role": "assistant",
+            "content": content,
+            "items": [item["id"] for item in found],
+            "recommendations": list(found),
+            "understood": self._understood,
+            "status": status,
+        }

@@ -1,0 +1,158 @@
+"""What the catalogue says of one item, as edges and as words. Nothing is worked out before it is asked for."""
+
+import re
+from bisect import bisect_left
+from typing import Any
+
+import numpy as np
+
+from .catalogue_amounts import is_currency
+from .catalogue_columns import ColumnType
+from .catalogue_facets import Facets
+from .parsing_words import split_qualifier
+
+Edge = tuple[int, int, int]
+
+WORDING = {
+    "director": "directed by {}",
+    "author": "written by {}",
+    "authors": "written by {}",
+    "starring": "stars {}",
+    "star": "stars {}",
+    "actor": "stars {}",
+    "cast": "stars {}",
+    "writer": "written by {}",
+    "artist": "by {}",
+    "designer": "designed by {}",
+    "brand": "made by {}",
+    "genre": "in the {} genre",
+    "genres": "in the {} genre",
+    "category": "listed under {}",
+    "categories": "listed under {}",
+    "tags": "listed under {}",
+    "tag": "listed under {}",
+    "type": "listed under {}",
+    "country": "from {}",
+    "name": "from the {} range",
+    "series": "from the {} series",
+    "feature": "marked as {}",
+    "decade": "from the {}",
+}
+"""How a fact is said, by its relation. The best-known relations come first."""
+_ORDER = {relation: place for place, relation in enumerate(WORDING)}
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_MOST_VALUES, _LONGEST_VALUE = 6, 80
+_CAPITALS = {"gb", "tb", "mb", "mp"}
+
+
+class Facts:
+    """The facts of one catalogue."""
+
+    def __init__(self, facets: Facets) -> None:
+        self._facets, self._catalogue, self._graph = facets, facets.catalogue, facets.catalogue.graph
+        self._edges: dict[int, dict[int, Edge]] = {}
+        self.relations = [_CAMEL.sub(" ", relation).casefold() for relation in self._graph.relations]
+        self._order = [_ORDER.get(relation, len(_ORDER)) for relation in self.relations]
+
+    def edges(self, item: int) -> dict[int, Edge]:
+        """For each node beside an item, the edge of the best-known relation that joins the two."""
+        if (found := self._edges.get(item)) is None:
+            own = self._from(item).tolist()
+            for other in set(self._graph.neighbours(item).tolist()).difference(tail for _, _, tail in own):
+                theirs = self._from(other)
+                own += theirs[theirs[:, 2] == item].tolist()
+            found = {}
+            for head, relation, tail in sorted(own, key=lambda edge: self._order[edge[1]]):
+                if not self.relations[relation].isdigit():
+                    found.setdefault(tail if head == item else head, (head, relation, tail))
+            self._edges[item] = found
+        return found
+
+    def _from(self, node: int) -> np.ndarray:
+        heads = self._graph.edges[:, 0]
+        start = bisect_left(heads, node)
+        return self._graph.edges[start : bisect_left(heads, node + 1, start)]
+
+    def name(self, node: int) -> str:
+        """An item's title on one line, or an entity's name without a note such as "(screenwriter)"."""
+        name = " ".join(self._catalogue.names[node].split())
+        bare, note = split_qualifier(name)
+        name = name if self._catalogue.is_item(node) else shortened(name, _LONGEST_VALUE)
+        return bare if note and not self._catalogue.is_item(node) and not note[0].isupper() and len(note) > 3 else name
+
+    def fact(self, item: int, *others: int) -> str:
+        """What joins an item to some nodes that it has by one relation: "stars Ann Lee and Bo Li"."""
+        head, number, _ = self.edges(item)[others[0]]
+        relation, names = self.relations[number], listed([*dict.fromkeys(map(self.name, others))])
+        if head != item:
+            return f"is the {relation} of {names}"
+        said = WORDING.get(relation, f"its {relation} is {{}}").format(names)
+        return f"{said}s" if " and " in names and said.endswith(" genre") else said
+
+    def value(self, item: int, column: str) -> str | None:
+        """An item's value in a column or by a relation, as a person would say it."""
+        facets, value = self._facets, self._catalogue[item].fields.get(column)
+        if (measure := facets.measures.get(column)) and self._type(column) != ColumnType.DATE:
+            low, high = measure.lows[item], measure.highs[item]
+            return None if np.isnan(low) else " to ".join(self.amount(x, column) for x in dict.fromkeys([low, high]))
+        if column in facets.flags:
+            return (
+                " or ".join(x for x, has in zip(("no", "yes"), facets.answers[column][:, item], strict=True) if has)
+                or None
+            )
+        if column in self._graph.relations:
+            own = self._from(item)
+            nodes = own[own[:, 1] == self._graph.relations.index(column), 2].tolist()
+            value = value or list(dict.fromkeys(map(self.name, nodes)))
+        values: list[Any] = value if isinstance(value, list) else [] if value is None else [value]
+        words = [
+            ("yes" if x else "no")
+            if isinstance(x, bool)
+            else str(x)
+            if "://" in str(x)
+            else shortened(str(x), _LONGEST_VALUE)
+            for x in values
+        ]
+        return (
+            listed(words[:_MOST_VALUES] + [f"{len(words) - _MOST_VALUES} more"] * (len(words) > _MOST_VALUES)) or None
+        )
+
+    def amount(self, value: float, column: str) -> str:
+        """A number with the unit of its column."""
+        measure = self._facets.measures[column]
+        is_money, unit = column == self._facets.price or is_currency(measure.unit), measure.unit
+        digits = f"{value:,.2f}" if is_money and value % 1 else f"{value:,.10g}" if value < 1e10 else f"{value:,.0f}"
+        if measure.is_year:
+            return digits.replace(",", "")
+        if is_currency(unit) and not unit.isalpha():
+            return unit + digits
+        return f"{digits}{' ' * (unit != '%')}{written_unit(unit)}".strip()
+
+    def label(self, column: str) -> str:
+        return _CAMEL.sub(" ", self._facets.label(column)).casefold().removesuffix(" of title").rstrip("?")
+
+    def _type(self, column: str) -> ColumnType | None:
+        return found.type if (found := self._catalogue.columns.get(column)) else None
+
+
+def written_unit(unit: str) -> str:
+    return unit.upper() if is_currency(unit) or unit in _CAPITALS else unit
+
+
+def shortened(text: str, most: int) -> str:
+    """A text on one line, cut after a word if it has more than `most` characters.
+
+    >>> shortened("A  tall oak table", 12)
+    'A tall oak…'
+    """
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]}…"
+
+
+def listed(words: list[str], joiner: str = "and") -> str:
+    """Some words as they are listed in a sentence.
+
+    >>> listed(["oak", "ash", "elm"], "or")
+    'oak, ash or elm'
+    """
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if words[1:] else "".join(words)

@@ -1,0 +1,84 @@
+"""Asks the sentence encoder how near a word that no item has is to the catalogue."""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor
+
+from .modeling_sentences import end_to_end
+from .pipeline_edition import Edition
+
+# Things from all walks of life. Each encoder has its own scale, so a word is measured against these.
+_STRANGERS = """
+volcano mortgage trombone penguin algebra tractor vaccine lipstick submarine parliament broccoli helicopter marathon
+dinosaur passport telescope guitar insurance glacier spaghetti
+""".split()  # noqa: SIM905
+_LEAST_DEVIATIONS = 2.5
+# What a whole catalogue may be of. No item of a wine shop need call itself a wine.
+_SUBJECTS = [
+    line.split()
+    for line in """\
+laptop notebook computer pc ultrabook machine
+phone smartphone mobile handset
+camera
+television tv telly
+headphones earphones headset earbuds
+wine bottle drink vino plonk
+coffee beans roast blend
+book novel read reading paperback
+film movie
+game boardgame
+toy
+furniture
+clothes clothing outfit wear menswear womenswear
+shoes shoe footwear pair trainers sneakers
+jewellery jewelry
+apartment flat rental accommodation stay place property holiday vacation home house
+hotel room stay accommodation lodging place
+restaurant food meal dinner lunch place
+recipe meal dish food dinner lunch
+car vehicle motor
+bicycle bike cycle
+plant houseplant
+job work position role vacancy
+course class lesson
+tour trip holiday vacation
+music album record song""".splitlines()
+]
+_probes: WeakKeyDictionary[Any, Tensor] = WeakKeyDictionary()
+
+
+class Nearness(Enum):
+    SUBJECT = "what all the items are"
+    NEAR = "like some item"
+    FAR = "like none"
+
+
+@torch.inference_mode()
+def nearness(words: Sequence[str], edition: Edition) -> list[Nearness]:
+    """Without an encoder, every word is far."""
+    encoder, matcher = (getattr(edition.model, name, None) for name in ("sentences", "matcher"))
+    if not (words and encoder and matcher):
+        return [Nearness.FAR] * len(words)
+
+    def embedded(texts: Sequence[str]) -> Tensor:
+        prompt = edition.tokenizer.prompts.get("query", "")
+        return encoder.embed(*end_to_end(edition.tokenizer.spell([prompt + text for text in texts])))
+
+    if encoder not in _probes:
+        _probes[encoder] = embedded([*_STRANGERS, *(group[0] for group in _SUBJECTS)])
+    centre = matcher.centre.float()
+    strangers, subjects = _probes[encoder].to(centre).split([len(_STRANGERS), len(_SUBJECTS)])
+    vectors = torch.cat([embedded(words), strangers])
+    own, others = ((matcher.vectors.float() @ vectors.T).amax(dim=0) + vectors @ centre).split(
+        [len(words), len(strangers)]
+    )
+    is_near = (own > others.mean() + _LEAST_DEVIATIONS * others.std()).tolist()
+    subject = {word for best in (subjects @ centre).topk(2).indices.tolist() for word in _SUBJECTS[best]}
+    return [
+        Nearness.SUBJECT if {word, word.removesuffix("s")} & subject else Nearness.NEAR if near else Nearness.FAR
+        for word, near in zip(words, is_near, strict=True)
+    ]
