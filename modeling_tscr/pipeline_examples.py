@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .parsing_limits import THING
-from .parsing_messages import read_chat
+from .parsing_messages import OK, Message
 from .parsing_state import ChatState
 from .parsing_words import UNSPACED, split_qualifier
 from .pipeline_edition import Edition
@@ -19,7 +19,7 @@ from .pipeline_offer import Offer
 from .pipeline_subject import Group, Subject, telling_values
 
 _LEAST, _MOST = 3, 4
-_TRIES = 4
+_TRIES = 6
 _LONGEST_TITLE = 32
 _TITLES_JUDGED = 50
 _MATTER_OF_TASTE = re.compile("colou?r|material|area|brand|颜色|品牌")
@@ -65,7 +65,10 @@ def examples(edition: Edition, offer: Offer, subject: Subject) -> list[str]:
     writer = _Writer(offer, subject)
 
     def works(example: Example) -> bool:
-        (state,) = edition.tokenizer.states([read_chat(example.text)])
+        # Only in a chat that has replies is "Customer Support" taken for a call to a shop's staff.
+        (state,) = edition.tokenizer.states([[Message("user", example.text), Message("assistant", "", (), OK)]])
+        if not state.talk.lists:
+            return False
         names_group = state.mentioned or any(limit.column == THING for limit in state.limits)
         if state.unread or not example.is_read(state) or (subject.groups and not names_group):
             return False

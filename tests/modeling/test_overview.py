@@ -78,6 +78,13 @@ def test_a_catalogue_of_one_item_without_columns_has_an_overview():
     assert_examples_work(recommend)
 
 
+def test_no_example_is_taken_for_a_call_to_the_staff():
+    rows = [
+        {"title": f"Post {n}", "department": ("Customer Support", "Design")[n % 2], "price": n} for n in range(1, 9)
+    ]
+    assert_examples_work(shop(*rows))
+
+
 def test_what_is_out_of_stock_is_neither_named_nor_counted():
     gone = [{"title": f"Harp {x}", "category": "Harps", "price": 900, "in_stock": "no"} for x in ("Ava", "Bo", "Cy")]
     left = [{"title": f"Drum {x}", "category": "Drums", "price": 20, "in_stock": "yes"} for x in ("Dex", "Eli")]

@@ -249,6 +249,14 @@ def test_standing_limits_and_likes_are_shown_and_can_be_removed(visitor, site, f
     assert visitor.read(".note p") == ["Removed “genre not Horror”", "Removed “likes Brook Road”"]
 
 
+def test_a_word_that_sets_two_limits_has_one_chip_that_removes_both(visitor):
+    visitor.ask("a chair under 60")
+    assert (len(visitor.read(".chip")), visitor.titles) == (2, [])
+    with visitor.answered():
+        visitor.click("chair")
+    assert len(visitor.read(".chip")) == 1 and max(visitor.prices) < 60
+
+
 def test_a_first_visit_shows_the_subject_and_examples_that_work(visitor):
     assert visitor.until(lambda: visitor.read("#examples button"))[0] == "Chairs under £200"
     assert visitor.read("#subject")[0].startswith("I can help you find chairs, lamps and rugs.")

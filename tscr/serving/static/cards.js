@@ -23,7 +23,7 @@ export function cardList(cards, isNumbered) {
 
 function cardElement(card, number) {
   const [image, link] = [card.image, card.link].map(webAddress);
-  const title = link ? element("a", { href: link, target: "_blank", rel: "noopener noreferrer" }, card.title) : card.title;
+  const anchor = link && element("a", { href: link, target: "_blank", rel: "noopener noreferrer" }, card.title);
   const picture = image && element("img", { alt: "", loading: "lazy", referrerPolicy: "no-referrer", src: image });
   picture?.addEventListener("error", () => picture.remove());
   return element(
@@ -31,7 +31,7 @@ function cardElement(card, number) {
     { className: "card" },
     number && element("span", { className: "number" }, number),
     element("div", { className: "picture" }, picture),
-    element("h3", { dir: "auto" }, title),
+    element("h3", { dir: "auto" }, anchor ?? card.title),
     card.price && element("p", { className: "price" }, card.price),
     card.because && element("p", { className: "because" }, card.because),
   );

@@ -1,6 +1,7 @@
 // The chat and its outbox. A message leaves the outbox only together with its answer, and so is never lost or doubled.
 
 import { cardOf } from "./cards.js";
+import { chipsOf } from "./chips.js";
 import { Failure, fetchOverview, fetchTurn } from "./server.js";
 import { emptyChat, loadChat, saveChat } from "./storage.js";
 
@@ -37,12 +38,13 @@ export class Conversation {
     this.#post({ role: "user", content });
   }
 
-  drop({ key, label }) {
-    if (!this.isDropping(key)) this.#post({ role: "user", content: "", drop: [key], note: `Removed “${label}”` });
+  drop(chip) {
+    if (this.isDropping(chip)) return;
+    this.#post({ role: "user", content: "", drop: chip.keys, note: `Removed “${chip.label}”` });
   }
 
-  isDropping(key) {
-    return this.chat.outbox.some((message) => message.drop?.includes(key));
+  isDropping({ keys }) {
+    return this.chat.outbox.some((message) => message.drop?.includes(keys[0]));
   }
 
   /** Take the message that failed out of the outbox, and return its text. */
@@ -121,14 +123,4 @@ export class Conversation {
 
 function kept({ role, content, items, status, recommendations }, display) {
   return { role, content, items, status, cards: recommendations.map((each) => cardOf(each, display)) };
-}
-
-/** One chip for each key. A refused genre is both a limit and a dislike, and has the same key in both. */
-function chipsOf({ limits, order, likes, dislikes }) {
-  const chips = [
-    ...[...limits, ...order].map(({ key, description }) => ({ key, label: description, kind: "limit" })),
-    ...likes.map(({ key, entity }) => ({ key, label: `likes ${entity}`, kind: "like" })),
-    ...dislikes.map(({ key, entity }) => ({ key, label: `not ${entity}`, kind: "dislike" })),
-  ].filter(({ key }) => key);
-  return [...Map.groupBy(chips, ({ key }) => key).values()].map((same) => ({ ...same[0], kind: same.at(-1).kind }));
 }

@@ -1,5 +1,6 @@
 // Joins the conversation to the page's elements.
 
+import { chipElement } from "./chips.js";
 import { Conversation } from "./conversation.js";
 import { element, setChildren } from "./element.js";
 import { messageElement } from "./messages.js";
@@ -50,17 +51,13 @@ function showFailure(failure, { messages, outbox }) {
 
 function showChips(chips) {
   byId("standing").hidden = !chips.length;
-  if (chips !== shown.chips) byId("chips").replaceChildren(...(shown.chips = chips).map(chipElement));
-  // A chip stays until its answer comes, or the second half of a double click would remove its neighbour.
-  byId("chips")
-    .querySelectorAll("button")
-    .forEach((button, place) => (button.ariaDisabled = conversation.isDropping(chips[place].key)));
-}
-
-function chipElement(chip) {
-  const onclick = (event) => event.detail < 2 && conversation.drop(chip);
-  const properties = { type: "button", className: `chip ${chip.kind}`, ariaLabel: `Remove ${chip.label}`, onclick };
-  return element("li", {}, element("button", properties, element("span", { dir: "auto" }, chip.label)));
+  if (chips !== shown.chips) {
+    shown.chips = chips;
+    byId("chips").replaceChildren(...chips.map((chip) => chipElement(chip, () => conversation.drop(chip))));
+  }
+  for (const [place, button] of byId("chips").querySelectorAll("button").entries()) {
+    button.ariaDisabled = conversation.isDropping(chips[place]);
+  }
 }
 
 /** An answer is read from its question downwards. While there is none, the end of the page says why. */

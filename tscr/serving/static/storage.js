@@ -53,5 +53,5 @@ function isChat(chat) {
   const all = (list, test) => Array.isArray(list) && list.every(test);
   const isCard = (card) => typeof card?.title === "string";
   const isMessage = (message) => typeof message?.content === "string" && all(message.cards ?? [], isCard);
-  return all(chat?.messages, isMessage) && all(chat.outbox, isMessage) && all(chat.chips, (chip) => chip?.key);
+  return all(chat?.messages, isMessage) && all(chat.outbox, isMessage) && all(chat.chips, (chip) => chip?.keys);
 }
