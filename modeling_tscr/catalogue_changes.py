@@ -54,7 +54,10 @@ def read_change(
     gone = [node_of[id_] if id_ in node_of else catalogue.nodes_of([id_])[0] for id_ in removed]
     dropped, triples = _edges(catalogue, columns, items, emptied, entity)
     items = {node: item for node, item in items.items() if node not in emptied or item != catalogue[node]}
-    return Change(items, columns, dropped, triples, catalogue.withdrawn.difference(returned).union(gone))
+    withdrawn = catalogue.withdrawn
+    if not withdrawn.isdisjoint(returned) or not withdrawn.issuperset(gone):
+        withdrawn = withdrawn.difference(returned).union(gone)
+    return Change(items, columns, dropped, triples, withdrawn)
 
 
 def _fault(number: int, why: str) -> ValueError:

@@ -1,35 +1,24 @@
 """The columns that a user can limit, with the words that name each. They are learnt from the catalogue itself."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 
-from .catalogue import Catalogue
-from .catalogue_amounts import UNITS, is_currency
-from .catalogue_columns import ColumnType, is_price_name
-from .catalogue_measures import Measure, days_of, numbers_of, unit_in_titles
-from .catalogue_roles import FORMER_PRICE, PARENT, POPULARITY, RATING, STOCK
+from .catalogue import Catalogue, Item, years_of
+from .catalogue_amounts import is_currency, quantity_of
+from .catalogue_columns import Column, ColumnType, is_price_name
+from .catalogue_measures import TITLES_FOR_UNIT, Measure, days_of, numbers_of, units_in_titles
+from .catalogue_namings import Namer, Naming
+from .catalogue_revision import Revision
+from .catalogue_roles import FORMER_PRICE, PARENT, STOCK
 from .catalogue_rows import FEATURE
-from .parsing_words import UNSPACED, fold
+from .parsing_words import UNSPACED
 
 YEAR, ON_SALE = "year", "on_sale"
-_PART = re.compile(r"[^\W_]+|[$€£¥%]")
-_LEAST_LETTERS = 3
-_LEAST_TO_MATCH_INSIDE = 4
-# Words that end many others by chance: "protein" is no "prote" in inches.
-_COMMON_ENDINGS = ("in", "age", "old", "no", "to", "is", "rs", "sr", "ft")
-
-
-class Naming(NamedTuple):
-    """What a column's name says: its own words, the roles that it has, and perhaps a unit."""
-
-    words: list[str]
-    roles: list[str]
-    unit: str
 
 
 class Facets:
@@ -37,50 +26,69 @@ class Facets:
 
     Args:
         facts: The `limits` of the files in `datasets_scripts/lexicon/words`.
+
+    Attributes:
+        price_column: The catalogue's column of what its items cost now, if it has one.
+        price: The measure that a bare amount is about. Without that column, it may be a salary.
+        answers: For each flag, `(2, items)` whether an item is to be had without that feature, and with it.
     """
 
     def __init__(self, catalogue: Catalogue, facts: Mapping[str, Any]) -> None:
-        self.catalogue, self.roles, words = catalogue, facts.get("roles", {}), facts.get("words", {})
-        self._silent, self._per = frozenset(words.get("in_name", ())), frozenset(words.get("per", ()))
-        self._units = {word: unit for unit, some in facts.get("units", {}).items() for word in some}
-        self._units |= {f"{word}s": unit for word, unit in self._units.items()} | {
-            x: x for x in (*UNITS, *facts.get("units", ()))
-        }
-        self._units |= dict.fromkeys(words.get("percent", ()), "%")
-        named = (word for role in self.roles.values() for key in ("columns", "names") for word in role.get(key, ()))
-        self._parts = {
-            x
-            for x in (*self._silent, *self._per, *words.get("least", ()), *words.get("most", ()), *self._units, *named)
-            if len(x) > 1 or not x.isascii()
-        }
+        self._facts, self._namer, self.roles = facts, Namer(facts), facts.get("roles", {})
+        self._counts: dict[str, tuple[np.ndarray, bool]] = {}
+        self._read(catalogue)
 
+    def changed(self, revision: Revision) -> Self:
+        new = copy(self)
+        if revision.new.graph is not revision.old.graph:
+            new._counts = {}
+        if revision.reworded and revision.reworded[0] < TITLES_FOR_UNIT:
+            vars(new).pop("_title_units", None)
+        new._read(revision.new, self.measures, revision.nodes)
+        return new
+
+    def _read(self, catalogue: Catalogue, earlier: Mapping[str, Measure] = {}, changed: Sequence[int] = ()) -> None:
+        self.catalogue, words = catalogue, self._facts.get("words", {})
         kept = [name for name in catalogue.columns if not STOCK.fullmatch(name) and not PARENT.fullmatch(name)]
-        self.flags = [name for name in catalogue.columns_of(ColumnType.FLAG) if name in kept and facts]
+        self.flags = [name for name in catalogue.columns_of(ColumnType.FLAG) if name in kept and self._facts]
+        self.answers = {name: catalogue.per_item(_answers, name) for name in self.flags}
         dated = catalogue.columns_of(ColumnType.YEAR) or catalogue.columns_of(ColumnType.DATE)[:1]
         numbers = [name for name in catalogue.columns_of(ColumnType.NUMBER) if name in kept]
-        former = next(filter(FORMER_PRICE.fullmatch, numbers), None)
-        price = next((name for name in numbers if is_price_name(name) and name != former), None)
-        self._prices = (
-            (price, former)
-            if price and former and ON_SALE not in (*catalogue.columns, *catalogue.graph.relations)
-            else None
-        )
-        self.flags += [ON_SALE] * bool(self._prices)
+        self.namings = self._namings(numbers)
+        self.price_column = next(filter(is_price_name, self.with_role("price")), None)
+        price, former = self.price_column, next(filter(FORMER_PRICE.fullmatch, numbers), None)
+        if price and former and price != former and ON_SALE not in (*catalogue.columns, *catalogue.graph.relations):
+            is_reduced = numbers_of(catalogue, price)[0] < numbers_of(catalogue, former)[0]
+            self.flags.append(ON_SALE)
+            self.answers[ON_SALE] = np.stack([~is_reduced, is_reduced])
         self.relations = [x for x in catalogue.graph.relations if not x.isdigit() and x not in (FEATURE, *dated)]
-        self.namings = {name: self._naming(name) for name in (*numbers, *dated, *self.flags, *self.relations)}
+        self.namings |= self._namings([*dated, *self.flags, *self.relations])
         measures = {name: self._measure(name) for name in numbers}
-        measures |= {x: Measure(*numbers_of(catalogue, x), is_year=True, days=days_of(catalogue, x)) for x in dated}
-        if any(catalogue.years):
+        for name in dated:
+            lows, highs = numbers_of(catalogue, name)
+            measures[name] = Measure(lows, highs, is_year=True, days=days_of(catalogue, name))
+        if ((years := catalogue.per_item(years_of)) > 0).any():
             # A year in the title counts too.
-            years, dated = (
-                np.array(catalogue.years, float),
-                dated or [f"{YEAR} of title" if YEAR in self.namings else YEAR],
-            )
+            dated = dated or [f"{YEAR} of title" if YEAR in self.namings else YEAR]
             measures[dated[0]] = Measure(years, years, is_year=True, days=days_of(catalogue, dated[0]))
         self.namings |= {x: Naming(self.namings.get(x, Naming([], [], "")).words, [YEAR], "") for x in dated}
-        self.measures = {name: measure for name, measure in measures.items() if len(measure.values)}
+        self.measures = {name: measure for name, measure in measures.items() if not np.isnan(measure.lows).all()}
         self._join_ranges(words.get("least", ()), words.get("most", ()))
-        self._known: dict[str, np.ndarray] = {}
+        for name, measure in self.measures.items():
+            if name in earlier:
+                measure.take_values(earlier[name], changed)
+            measure.values  # noqa: B018  # a change sorts them, so that no request has to
+        self.price = next(
+            filter(self.measures.__contains__, (*self.with_role("price"), *self.with_role("salary"))), None
+        )
+
+    @property
+    def wording(self) -> tuple[Any, ...]:
+        """All that decides which words name the columns."""
+        return [*self.namings.items()], self.flags, [(name, x.unit, x.is_year) for name, x in self.measures.items()]
+
+    def _namings(self, names: Sequence[str]) -> dict[str, Naming]:
+        return {name: self._namer.naming(name, self.catalogue.columns.get(name)) for name in names}
 
     def with_role(self, role: str) -> list[str]:
         """The columns that have a role, the most plainly named first: "price" comes before "old_price"."""
@@ -91,11 +99,6 @@ class Facets:
 
         return sorted((name for name, naming in self.namings.items() if role in naming.roles), key=doubt)
 
-    @cached_property
-    def price(self) -> str | None:
-        """The column that a bare amount is about."""
-        return next(filter(self.measures.__contains__, (*self.with_role("price"), *self.with_role("salary"))), None)
-
     def label(self, column: str) -> str:
         """A column's name as a person would say it, without its unit."""
         naming = self.namings.get(column)
@@ -105,49 +108,45 @@ class Facets:
 
     def column_of(self, entity: int) -> str | None:
         """The relation by which most items have an entity. Years and features are limited by their own columns."""
-        return self._columns.get(entity)
+        names, links = self.catalogue.graph.relations, self.catalogue.links.of.get(entity - len(self.catalogue), ())
+        kept = [
+            (link.incoming, link.relation) for link in links if link.incoming and names[link.relation] in self.relations
+        ]
+        return names[max(kept)[1]] if kept else None
 
     def is_single(self, relation: str) -> bool:
         """Whether no item has two values of it, so that one value rules out the others."""
-        return relation in self._single
+        return relation in self.relations and self._values_per_item(relation)[1]
 
     def known(self, relation: str) -> np.ndarray:
         """`(items,)` whether each item has any value of a relation."""
-        if relation not in self._known:
-            self._known[relation] = np.bincount(self._edges(relation)[:, 0], minlength=len(self.catalogue)) > 0
-        return self._known[relation]
+        return self._values_per_item(relation)[0]
 
     def holders(self, entity: int, relation: str) -> np.ndarray:
         """The items that have an entity by one relation."""
-        edges = self._edges(relation)
-        return edges[edges[:, 2] == entity, 0]
+        edges = self._from_items()
+        edges = edges[np.flatnonzero(edges[:, 2] == entity)]
+        return edges[edges[:, 1] == self._number(relation), 0]
+
+    def _values_per_item(self, relation: str) -> tuple[np.ndarray, bool]:
+        if relation not in self._counts:
+            edges, count = self._from_items(), len(self.catalogue)
+            rows = np.flatnonzero(edges[:, 1] == self._number(relation))
+            counts = np.bincount(edges[rows, 0][edges[rows, 2] >= count], minlength=count)
+            self._counts[relation] = counts > 0, bool(counts.max() == 1)
+        return self._counts[relation]
+
+    def _from_items(self) -> np.ndarray:
+        edges = self.catalogue.graph.edges
+        return edges[: np.searchsorted(edges[:, 0], len(self.catalogue))]
+
+    def _number(self, relation: str) -> int:
+        relations = self.catalogue.graph.relations
+        return relations.index(relation) if relation in relations and not relation.isdigit() else -1
 
     @cached_property
-    def answers(self) -> dict[str, np.ndarray]:
-        """For each flag, `(2, items)` whether an item is to be had without that feature, and with it."""
-
-        def of(column: str) -> np.ndarray:
-            if column == ON_SALE and self._prices:
-                price, former = (numbers_of(self.catalogue, name)[0] for name in self._prices)
-                return np.stack([~(price < former), price < former])
-            cells = [x if isinstance(x := item.fields.get(column), list) else [x] for item in self.catalogue]
-            return np.array([[answer in cell for cell in cells] for answer in (False, True)])
-
-        return {column: of(column) for column in self.flags}
-
-    def _edges(self, relation: str) -> np.ndarray:
-        facts, relations = self.catalogue.entity_facts, self.catalogue.graph.relations
-        return facts[facts[:, 1] == (relations.index(relation) if relation in relations else -1)]
-
-    @cached_property
-    def _columns(self) -> dict[int, str]:
-        pairs, counts = np.unique(self.catalogue.entity_facts[:, 1:], axis=0, return_counts=True)
-        names, kept = self.catalogue.graph.relations, set(self.relations)
-        return {entity: names[x] for x, entity in pairs[counts.argsort(stable=True)].tolist() if names[x] in kept}
-
-    @cached_property
-    def _single(self) -> set[str]:
-        return {name for name in self.relations if np.bincount(self._edges(name)[:, 0], minlength=1).max() == 1}
+    def _title_units(self) -> list[str]:
+        return units_in_titles(self.catalogue)
 
     def _join_ranges(self, least: Collection[str], most: Collection[str]) -> None:
         """Make one measure of two columns such as min_players and max_players, so that "for 5" lies between them."""
@@ -171,7 +170,7 @@ class Facets:
         for role in reversed(naming.roles):
             hints |= {key: x for key, x in self.roles.get(role, {}).items() if key in ("unit", "plain")}
         written, likely = self.catalogue.columns[column].unit.casefold(), hints["unit"]
-        unit = self._units.get(written, written) or naming.unit
+        unit = self._namer.units.get(written, written) or naming.unit
         if not unit and is_currency(likely):
             units = (
                 *(x.unit.casefold() for x in self.catalogue.columns.values()),
@@ -181,49 +180,12 @@ class Facets:
         elif not unit and likely == "%":
             unit = likely
         elif not unit and likely:
-            unit = unit_in_titles(self.catalogue, likely)
+            unit = next((x for x in self._title_units if quantity_of(x) is quantity_of(likely) is not None), "")
         unit = "min" if (unit, likely) == ("m", "min") else unit
-        return Measure(*numbers_of(self.catalogue, column), unit, likely, hints["plain"])
-
-    def _naming(self, column: str) -> Naming:
-        parts = list(map(fold, _PART.findall(column)))
-        if len(parts) == 1 or UNSPACED.search(column) or (len(parts) == 2 and "(" in column):
-            parts = [piece for part in parts for piece in self._split(part)]
-        is_number = column in self.catalogue.columns_of(ColumnType.NUMBER)
-        unit = self._units.get(parts[-1], "") if is_number and len(parts) > 1 else ""
-        own = parts[: len(parts) - bool(unit)]
-        own = own[: next((place for place, part in enumerate(own) if place and part in self._per), None)]
-        whole = "_".join(own)
-        is_count = bool(POPULARITY.fullmatch(column))
-        roles = ["price"] * is_price_name(column) + ["popularity"] * is_count
-        roles += ["rating"] * bool(RATING.fullmatch(column) and not is_count)
-        for role, facts in self.roles.items():
-            if any(
-                x in (*own, unit) or f"{x}s" in own or (_is_telling(x) and x in whole) for x in facts.get("columns", ())
-            ):
-                roles.append(role)
-        if not roles and is_number and is_currency(unit or self.catalogue.columns[column].unit):
-            roles = ["price"]
-        return Naming([part for part in own if part not in self._silent], list(dict.fromkeys(roles)), unit)
-
-    def _split(self, word: str, is_first: bool = True) -> Iterator[str]:
-        """The parts of a name that is written as one word, such as "pricepernight", as far as they are known."""
-        least = 1 if UNSPACED.search(word) else _LEAST_LETTERS
-        if word not in self._parts and word.removesuffix("s") not in self._parts:
-            if cut := next((n for n in range(1, len(word)) if {word[:n], word[n:]} <= self._parts), None):
-                yield from (word[:cut], word[cut:])
-                return
-            for size in range(min(len(word) - least, 12), 0, -1):
-                if word[:size] in self._parts and (
-                    size > 2 or least == 1 or word[:size] == ("is" if is_first else "to")
-                ):
-                    yield from (word[:size], *self._split(word[size:], is_first=False))
-                    return
-                if word[-size:] in self._parts and word[-size:] not in _COMMON_ENDINGS:
-                    yield from (*self._split(word[:-size], is_first), word[-size:])
-                    return
-        yield word
+        lows, highs = numbers_of(self.catalogue, column)
+        return Measure(lows, highs, unit, likely, hints["plain"])
 
 
-def _is_telling(word: str) -> bool:
-    return len(word) > _LEAST_TO_MATCH_INSIDE or not word.isascii()
+def _answers(items: Sequence[Item], columns: Mapping[str, Column], column: str) -> np.ndarray:
+    cells = [x if isinstance(x := item.fields.get(column), list) else [x] for item in items]
+    return np.array([[answer in cell for cell in cells] for answer in (False, True)], bool)

@@ -1,13 +1,14 @@
 """What the matcher knows of each item: its terms, a passage about it, and its standing among the others."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .catalogue import Catalogue, Item
+from .catalogue import Catalogue, Item, years_of
 from .catalogue_columns import ColumnType, is_price_name
+from .catalogue_features import fact_names
 from .catalogue_measures import numbers_of
 from .catalogue_roles import KINDS, POPULARITY, RATING, named
 from .catalogue_rows import FEATURE
@@ -27,17 +28,21 @@ _SAME_KINDS, _SAME_NAMES, _SAME_TERMS = 2.5, 2.5, 10.0
 _COMMON_TERM = 0.1
 # A rating counts as if it came with this many more average votes.
 _AVERAGE_VOTES = 10
+_SAMPLE = 100
+# Whole numbers up to this are ranked by counting them, which is quicker than a sort.
+_MOST_UNSORTED = 200_000
 
 
-def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
-    """Each item's terms, with how much each says of it."""
-    facts = catalogue.entity_facts
+def item_terms(catalogue: Catalogue, nodes: Sequence[int], terms: Terms, things: Things) -> list[dict[str, float]]:
+    """The terms of each of some items, with how much each says of it."""
+    facts = catalogue.facts_of(nodes)
     is_kind = _is_kind(catalogue, facts)
-    kinds, names = _fact_names(catalogue, facts[is_kind]), _fact_names(catalogue, facts[~is_kind])
+    kinds, names = fact_names(catalogue, facts[is_kind]), fact_names(catalogue, facts[~is_kind])
     columns = catalogue.columns_of(ColumnType.CODE)
     units = {name: x.unit for name, x in catalogue.columns.items() if x.unit.isalpha() and not is_price_name(name)}
     found = []
-    for node, (item, description) in enumerate(zip(catalogue, _own_descriptions(catalogue), strict=True)):
+    for node, description in zip(nodes, _own_descriptions(catalogue, nodes), strict=True):
+        item = catalogue[node]
         codes = [str(item.fields.get(name, "")) for name in columns]
         sizes = [f"{item.fields[name]}{unit}" for name, unit in units.items() if name in item.fields]
         parts = (
@@ -47,47 +52,52 @@ def item_terms(catalogue: Catalogue, terms: Terms) -> list[dict[str, float]]:
             (terms.of(" ".join([item.title, *item.aliases, *codes])), _IN_TITLE),
         )
         found.append({term: weight if has else _LACKED for some, weight in parts for term, has in some.items()})
-    for own, more in zip(found, Things(catalogue, terms).weights(), strict=False):
+    for own, more in zip(found, things.weights(nodes), strict=True):
         own |= {KIND + kind: weight for kind, weight in more.items()}
     return found
 
 
-def postings(catalogue: Catalogue, of_items: list[dict[str, float]], index: Mapping[str, int]) -> tuple[Cells, Cells]:
-    """Two `(items, nodes + terms)` matrices, in which `index` gives each term's column.
+def postings(
+    catalogue: Catalogue, of_items: Mapping[int, dict[str, float]], index: Mapping[str, int], held: np.ndarray
+) -> tuple[Cells, Cells]:
+    """Some items' rows of two `(items, nodes + terms)` matrices, in which `index` gives each term's column.
 
     The first says how well an item matches a term, an entity or itself. The product of two rows of the second is the
     likeness of two items.
+
+    Args:
+        held: How many of the other items match each node and term.
     """
-    count, pairs = (
-        len(catalogue),
-        [(node, index[term], x) for node, own in enumerate(of_items) for term, x in own.items()],
-    )
+    count, nodes = len(catalogue), list(of_items)
+    pairs = [(node, index[term], x) for node, own in of_items.items() for term, x in own.items()]
     terms = Cells(*(np.array([pair[n] for pair in pairs], kind) for n, kind in enumerate((np.int64, np.int64, float))))
-    facts = catalogue.entity_facts
-    matches = summed(terms, incidence(facts[:, ::2]), incidence(np.arange(count).repeat(2).reshape(-1, 2)))
+    facts = catalogue.facts_of(nodes)
+    matches = summed(terms, incidence(facts[:, ::2]), incidence(np.repeat(nodes, 2)))
+
+    def sizes(cells: Cells) -> np.ndarray:
+        return cells.column_sizes() + held[cells.columns]
 
     facts = facts[~np.isin(facts[:, 1], _relations(catalogue, catalogue.columns_of(ColumnType.YEAR)))]
     is_kind = _is_kind(catalogue, facts)
     groups = (
         (incidence(facts[is_kind, ::2]), _SAME_KINDS),
         (incidence(facts[~is_kind, ::2]), _SAME_NAMES),
-        (terms.where((terms.values > 0) & (terms.column_sizes() <= max(3, _COMMON_TERM * count))), _SAME_TERMS),
+        (terms.where((terms.values > 0) & (sizes(terms) <= max(3, _COMMON_TERM * count))), _SAME_TERMS),
     )
-    profiles = summed(*(rarity_weighted(cells, count).times(weight**0.5) for cells, weight in groups))
-    return matches, profiles.where(profiles.column_sizes() > 1)
+    profiles = summed(*(rarity_weighted(x, count, sizes(x)).times(weight**0.5) for x, weight in groups))
+    return matches, profiles.where(sizes(profiles) > 1)
 
 
-def passages(catalogue: Catalogue) -> list[str]:
-    """What a sentence encoder reads of each item: its title, the kinds that it is of, and its description."""
-    facts = catalogue.entity_facts
-    sizes = np.bincount(facts[:, 2])[facts[:, 2]]
-    is_word = np.array([len(name) > 3 and not name[0].isdigit() for name in catalogue.names])
-    telling = _is_kind(catalogue, facts) & is_word[facts[:, 2]] & (sizes < 0.9 * len(catalogue))
-    names = _fact_names(catalogue, facts[telling & ~np.isin(facts[:, 1], _relations(catalogue, [FEATURE]))])
-    return [
-        ". ".join(filter(None, [_telling_title(item), ", ".join(names[node][:_MOST_FACTS_IN_PASSAGE]), description]))
-        for node, (item, description) in enumerate(zip(catalogue, _own_descriptions(catalogue), strict=True))
-    ]
+def passages(catalogue: Catalogue, nodes: Sequence[int]) -> list[str]:
+    """What a sentence encoder reads of each of some items: its title, the kinds that it is of, and its description."""
+    facts = catalogue.facts_of(nodes)
+    telling = _is_kind(catalogue, facts) & ~np.isin(facts[:, 1], _relations(catalogue, [FEATURE]))
+    telling &= catalogue.links.holders(facts[:, 2] - len(catalogue)) < 0.9 * len(catalogue)
+    names, found = fact_names(catalogue, facts[telling]), []
+    for node, description in zip(nodes, _own_descriptions(catalogue, nodes), strict=True):
+        kinds = [name for name in names[node] if len(name) > 3 and not name[0].isdigit()][:_MOST_FACTS_IN_PASSAGE]
+        found.append(". ".join(filter(None, [_telling_title(catalogue[node]), ", ".join(kinds), description])))
+    return found
 
 
 def _telling_title(item: Item) -> str:
@@ -95,24 +105,44 @@ def _telling_title(item: Item) -> str:
     return without_size(item.description if item.description and item.title.endswith(item.description) else item.title)
 
 
-def standings(catalogue: Catalogue) -> np.ndarray:
-    """`(items, 3)` ranks from 0 to 1, by rating, popularity and year. An item with no value has the middle one."""
-    numbers = dict.fromkeys(catalogue.columns_of(ColumnType.NUMBER))
-    counts = [numbers_of(catalogue, column)[0] for column in named(POPULARITY, numbers)]
-    ratings = [
-        numbers_of(catalogue, column)[0] for column in named(RATING, numbers) if not POPULARITY.fullmatch(column)
-    ]
-    if counts:
-        trust = 1 - _AVERAGE_VOTES / (_AVERAGE_VOTES + np.nan_to_num(counts[0]).clip(0))
+def standings(catalogue: Catalogue, earlier: Catalogue | None = None) -> dict[int, np.ndarray]:
+    """`(items,)` ranks from 0 to 1 by 0 rating, 1 popularity and 2 year. An item with no value has the middle one.
+
+    Those that are the same in an `earlier` catalogue are left out.
+    """
+    columns = _ranked_by(catalogue)
+    before = (
+        [[*map(id, arrays)] for arrays in _ranked_by(earlier)] if earlier and len(earlier) == len(catalogue) else []
+    )
+    is_new = [not before or [*map(id, arrays)] != before[place] for place, arrays in enumerate(columns)]
+    ratings, counts, years = ([np.atleast_2d(array)[0] for array in arrays] for arrays in columns)
+    is_new[0] |= is_new[1] and bool(ratings)
+    if counts and is_new[0]:
+        trust = 1 - _AVERAGE_VOTES / (_AVERAGE_VOTES + np.fmax(counts[0], 0))
         ratings = [trust * (rating - np.nanmean(rating)) for rating in ratings if not np.isnan(rating).all()]
-    groups = (ratings, counts, [np.array(catalogue.years, float)])
-    return np.stack([np.mean([*map(_ranks, x)], axis=0) if x else np.full(len(catalogue), 0.5) for x in groups], axis=1)
+    return {
+        place: np.mean([*map(_ranks, group)], axis=0) if group else np.full(len(catalogue), 0.5)
+        for place, group in enumerate((ratings, counts, years))
+        if is_new[place]
+    }
+
+
+def _ranked_by(catalogue: Catalogue) -> list[list[np.ndarray]]:
+    numbers = dict.fromkeys(catalogue.columns_of(ColumnType.NUMBER))
+    counts = named(POPULARITY, numbers)
+    ratings = [column for column in named(RATING, numbers) if column not in counts]
+    return [*([numbers_of(catalogue, x) for x in names] for names in (ratings, counts)), [catalogue.per_item(years_of)]]
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
-    known = np.sort(values[~np.isnan(values)])
-    ranks = (np.searchsorted(known, values) + np.searchsorted(known, values, side="right")) / max(1, 2 * len(known))
-    return np.where(np.isnan(values), 0.5, ranks)
+    ranks, is_known = np.full(len(values), 0.5), ~np.isnan(values)
+    places = (known := values[is_known]).clip(0, _MOST_UNSORTED).astype(np.int64)
+    if np.array_equal(places, known):
+        counts = np.bincount(places)
+    else:
+        _, places, counts = np.unique(known, return_inverse=True, return_counts=True)
+    ranks[is_known] = ((2 * counts.cumsum() - counts) / max(1, 2 * len(places)))[places]
+    return ranks
 
 
 def _relations(catalogue: Catalogue, names: list[str]) -> list[int]:
@@ -121,27 +151,27 @@ def _relations(catalogue: Catalogue, names: list[str]) -> list[int]:
 
 def _is_kind(catalogue: Catalogue, facts: np.ndarray) -> np.ndarray:
     """For each fact, whether its relation has few values that many items share, or is called a category."""
-    relations = catalogue.graph.relations
-    values = np.bincount(np.unique(facts[:, 1:], axis=0)[:, 0], minlength=len(relations))
-    is_few = values <= np.minimum(_MOST_KINDS, np.maximum(10, np.bincount(facts[:, 1], minlength=len(relations)) / 2))
-    return (is_few | np.array([bool(KINDS.search(name)) for name in relations], bool))[facts[:, 1]]
+    values, sizes = catalogue.links.values, catalogue.links.sizes
+    is_kind = [
+        values[number] <= min(_MOST_KINDS, max(10, sizes[number] / 2)) or bool(KINDS.search(name))
+        for number, name in enumerate(catalogue.graph.relations)
+    ]
+    return np.array(is_kind, bool)[facts[:, 1]]
 
 
-def _fact_names(catalogue: Catalogue, facts: np.ndarray) -> dict[int, list[str]]:
-    names = defaultdict(list)
-    for item, _, other in facts.tolist():
-        names[item].append(catalogue.names[other])
-    return names
+def _own_descriptions(catalogue: Catalogue, nodes: Sequence[int]) -> list[str]:
+    """Some items' descriptions without what is in the title, and without sentences that a third of the products have.
 
-
-def _own_descriptions(catalogue: Catalogue) -> list[str]:
-    """The descriptions without what is in the title, and without sentences that a third of the products have."""
-    sentences = [_SENTENCE.split(item.description) for item in catalogue]
-    counts = Counter(
-        x for _, x in {(item.title, x) for item, own in zip(catalogue, sentences, strict=True) for x in own}
+    A sample stands for the other items.
+    """
+    sample = sorted({*range(0, len(catalogue), max(1, len(catalogue) // _SAMPLE))}.difference(nodes))
+    sentences = {node: _SENTENCE.split(catalogue[node].description) for node in (*nodes, *sample)}
+    own, others = (
+        Counter(x for _, x in {(catalogue[node].title, x) for node in some for x in sentences[node]})
+        for some in (nodes, sample)
     )
-    most = max(3, len(catalogue) / 3)
+    scale, most = (len(catalogue) - len(nodes)) / max(1, len(sample)), max(3, len(catalogue) / 3)
     return [
-        " ".join(sentence for sentence in own if counts[sentence] <= most and sentence not in item.title)
-        for item, own in zip(catalogue, sentences, strict=True)
+        " ".join(x for x in sentences[node] if own[x] + scale * others[x] <= most and x not in catalogue[node].title)
+        for node in nodes
     ]

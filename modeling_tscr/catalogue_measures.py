@@ -3,21 +3,22 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from .catalogue import Catalogue
-from .catalogue_amounts import MILLION, is_currency, quantity_of, unit_factor
-from .catalogue_columns import ColumnType
+from .catalogue import Catalogue, Item
+from .catalogue_amounts import MILLION, is_currency, unit_factor
+from .catalogue_columns import Column, ColumnType
+from .catalogue_sparse import distinct, inserted
 
 _YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _MONTH_AND_DAY = re.compile(r"\d{4}[-./](\d\d?)[-./](\d\d?)")
 _UNIT_IN_TEXT = re.compile(r"\d ?([a-z]{2,6})\b")
-_TITLES_FOR_UNIT = 5000
+TITLES_FOR_UNIT = 5000
 # "About" is this share of the amount, but no more than the second share of all that the column spans.
 _ABOUT, _ABOUT_OF_SPAN, _ABOUT_YEARS = 0.15, 0.125, 2
 _MOST_WHOLE_VALUES = 12
@@ -48,8 +49,21 @@ class Measure:
     @cached_property
     def values(self) -> np.ndarray:
         """The distinct values, in order."""
-        both = np.concatenate([self.lows, self.highs])
-        return np.unique(both[~np.isnan(both)])
+        return self._values_of(slice(None))
+
+    def take_values(self, earlier: Measure, nodes: Sequence[int]) -> None:
+        """Get `values` without a sort, if they only add to those of a measure that differs from this in some items."""
+        places = np.array(nodes, np.int64)
+        old, new = earlier._values_of(places[places < len(earlier.lows)]), self._values_of(places)
+        if {*old.tolist()} <= {*new.tolist()}:
+            first, stop = (np.searchsorted(earlier.values, new, side) for side in ("left", "right"))
+            fresh = first == stop
+            vars(self)["values"] = inserted(earlier.values, first[fresh], new[fresh]) if fresh.any() else earlier.values
+
+    def _values_of(self, items: slice | np.ndarray) -> np.ndarray:
+        lows, highs = self.lows[items], self.highs[items]
+        both = np.concatenate([lows, highs[highs > lows]])
+        return distinct(both[~np.isnan(both)])
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
@@ -104,25 +118,30 @@ class Measure:
         return min(low, value * 0.975), max(high, value * 1.025)
 
 
-def numbers_of(catalogue: Catalogue, column: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each item's least and greatest number in a column. For dates, those are years."""
-    cells = [item.fields.get(column, math.nan) for item in catalogue]
-    if catalogue.columns[column].type == ColumnType.DATE:
+def numbers_of(catalogue: Catalogue, column: str) -> np.ndarray:
+    """`(2, items)`: each item's least and greatest number in a column. For dates, those are years."""
+    return catalogue.per_item(_numbers, column)
+
+
+def _numbers(items: Sequence[Item], columns: Mapping[str, Column], column: str) -> np.ndarray:
+    cells = [item.fields.get(column, math.nan) for item in items]
+    if columns[column].type == ColumnType.DATE:
         cells = [int(year[0]) if (year := _YEAR.search(str(cell))) else math.nan for cell in cells]
-    lows, highs = ([pick(x) if isinstance(x, list) else x for x in cells] for pick in (min, max))
-    return np.array(lows, float), np.array(highs, float)
+    return np.array([[pick(x) if isinstance(x, list) else x for x in cells] for pick in (min, max)], float)
 
 
 def days_of(catalogue: Catalogue, column: str) -> np.ndarray:
     """How far into its year each date is. Only a date that starts with its year tells the month from the day."""
-    dates = (_MONTH_AND_DAY.match(str(item.fields.get(column, ""))) for item in catalogue)
-    return np.array([(32 * int(date[1]) + int(date[2])) / 3300 if date else 0 for date in dates])
+    return catalogue.per_item(_days, column)
 
 
-def unit_in_titles(catalogue: Catalogue, likely_unit: str) -> str:
-    """The commonest unit of the same quantity in the titles, as "cm" is in "Table, 120x60 cm"."""
-    titles = (item.title.casefold() for item in islice(catalogue, _TITLES_FOR_UNIT))
+def _days(items: Sequence[Item], columns: Mapping[str, Column], column: str) -> np.ndarray:
+    dates = (_MONTH_AND_DAY.match(str(item.fields.get(column, ""))) for item in items)
+    return np.array([(32 * int(date[1]) + int(date[2])) / 3300 if date else 0 for date in dates], float)
+
+
+def units_in_titles(catalogue: Catalogue) -> list[str]:
+    """What follows numbers in the first titles, as "cm" does in "Table, 120x60 cm", commonest first."""
+    titles = (item.title.casefold() for item in islice(catalogue, TITLES_FOR_UNIT))
     units = Counter(unit for title in titles for unit in _UNIT_IN_TEXT.findall(title) if unit != "in")
-    return next(
-        (unit for unit, _ in units.most_common() if quantity_of(unit) is quantity_of(likely_unit) is not None), ""
-    )
+    return [unit for unit, _ in units.most_common()]

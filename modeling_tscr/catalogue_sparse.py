@@ -1,7 +1,8 @@
 """The little sparse algebra that adding items needs. SciPy would become a requirement of every Hub load."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +37,31 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which hashes whole numbers and takes ten times as long for many of them."""
+    values = np.sort(values)
+    return values[np.r_[True, values[1:] != values[:-1]]] if len(values) else values
+
+
+def interleaved(old: Any, places: np.ndarray, new: Any) -> Iterator[Any]:
+    """The slices of two arrays or tensors that put each of `new` before its place in `old`. `places` is in order."""
+    firsts = np.flatnonzero(np.diff(places, prepend=-1))
+    done = 0
+    for place, (first, stop) in zip(places[firsts].tolist(), pairwise([*firsts.tolist(), len(places)]), strict=True):
+        yield from (old[done:place], new[first:stop])
+        done = place
+    yield old[done:]
+
+
+def inserted(old: np.ndarray, places: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """As `np.insert`, at the speed of a plain copy.
+
+    >>> inserted(np.array([1, 4]), np.array([1, 1, 2]), np.array([2, 3, 5]))
+    array([1, 2, 3, 4, 5])
+    """
+    return np.concatenate(list(interleaved(old, places, new)))
+
+
 def summed(*parts: Cells) -> Cells:
     """The sum of matrices, with each cell once, in order of row and column."""
     rows, columns, values = (np.concatenate(each) for each in zip(*parts, strict=True))
@@ -55,19 +81,19 @@ def unit_rows(cells: Cells) -> Cells:
     return cells.times(1 / np.maximum(np.bincount(cells.rows, cells.values**2) ** 0.5, 1e-9)[cells.rows])
 
 
-def rarity_weighted(cells: Cells, height: int) -> Cells:
-    """Each column weighted by its inverse document frequency, in rows of unit length."""
-    return unit_rows(cells.times(np.log((1 + height) / cells.column_sizes())))
+def rarity_weighted(cells: Cells, height: int, sizes: np.ndarray) -> Cells:
+    """Each cell weighted by the inverse of its column's size in the whole matrix, in rows of unit length."""
+    return unit_rows(cells.times(np.log((1 + height) / np.minimum(sizes, height))))
 
 
-def row_products(cells: Cells) -> Cells:
-    """The matrix times its transpose, without the diagonal.
+def row_products(cells: Cells, wanted: np.ndarray) -> Cells:
+    """The `wanted` rows of the matrix times its transpose, without the diagonal.
 
-    >>> row_products(incidence([(0, 5), (1, 5), (2, 6)]))
+    >>> row_products(incidence([(0, 5), (1, 5), (2, 6)]), np.arange(3))
     Cells(rows=array([0, 1]), columns=array([1, 0]), values=array([1., 1.]))
     """
     rows, columns, values = cells = cells.where(np.argsort(cells.columns, kind="stable"))
-    sizes = cells.column_sizes()
+    sizes = cells.column_sizes() * np.isin(rows, wanted)
     left, right = np.repeat(np.arange(len(sizes)), sizes), ranges(np.searchsorted(columns, columns), sizes)
     return summed(Cells(rows[left], rows[right], values[left] * values[right]).where(left != right))
 

@@ -1,32 +1,28 @@
-"""What kind of thing each item of a shop is, by its title, so that a sofa's cover is not taken for a sofa."""
+"""The kinds of thing that a user can ask a shop for, so that a sofa's cover is not taken for a sofa."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
-from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from .catalogue import Catalogue, Item
-from .catalogue_columns import ColumnType, is_price_name
-from .catalogue_measures import numbers_of
-from .catalogue_roles import FORMER_PRICE, KINDS, MAKER_OF_WORKS, named
+from .catalogue import Catalogue
+from .catalogue_kinds import ACCESSORY_PRICE, LEAST_OF_KIND, Kinds
+from .catalogue_lookups import Groups
+from .catalogue_members import Members, Titles
+from .catalogue_revision import Revision
+from .catalogue_roles import MAKER_OF_WORKS, named
 from .parsing_terms import Terms
 from .parsing_typos import Typos
 from .parsing_word_cache import WordCache
-from .parsing_words import phrase_of
 
-_LEAST_OF_KIND = 2
-_ACCESSORY_PRICE = 0.4
 _TITLES_FOR_NAME = 5
 # Where hardly any table is called a dining table, the others may be dining tables too.
 _LEAST_SHARE_OF_KIND = 0.01
 _MOSTLY = 0.8
 # Two kinds that each have so many items are different things, even in one category.
 _MANY = 20
-_HYPHENATED = re.compile(r"\b[^\W\d]{3,}+-[^\W\d]{3,}+")
 _SHORTEST_SLIP = 4
 
 
@@ -38,176 +34,131 @@ class Thing(NamedTuple):
 
 
 class Things:
-    """The kinds of thing in a catalogue that has prices. Only there do titles say what the items are."""
+    """The kinds of thing in a catalogue that has a column of prices. Only there do titles say what the items are."""
 
-    def __init__(self, catalogue: Catalogue, terms: Terms) -> None:
-        self._catalogue, self._terms = catalogue, terms
-        columns = list(filter(is_price_name, catalogue.columns_of(ColumnType.NUMBER)))
-        columns.sort(key=lambda name: (bool(FORMER_PRICE.fullmatch(name)), len(name)))
-        self._kinds = [terms.kind_of(item.title) for item in catalogue] if columns else []
-        self._prices = numbers_of(catalogue, columns[0])[0] if columns else np.zeros(0)
-        prices: dict[tuple[str, ...], list[float]] = defaultdict(list)
-        for (kind, others), price in zip(self._kinds, self._prices.tolist(), strict=True):
-            for key in [(kind,), *((kind, other) for other in others)] if kind and price > 0 else ():
-                prices[key].append(price)
-        self._usual = {key: median(x) for key, x in prices.items() if len(key) > 1 or len(x) >= _LEAST_OF_KIND}
-        self._kinds = [
-            self._corrected(*each) for each in zip(catalogue, self._kinds, self._prices.tolist(), strict=False)
-        ]
-        self._titles: dict[str, dict[int, str]] = {}
-        self._narrowings, self._items = WordCache(self._narrowed), dict[Thing, list[int]]()
-        self._typos: dict[str, Typos] = {}
+    def __init__(self, catalogue: Catalogue, terms: Terms, price_column: str | None) -> None:
+        self._terms, self._column = terms, price_column
+        self._kinds, self._entities = Kinds(terms, price_column), Groups[str, int]()
+        self._by_head: dict[str, Titles] = {}
+        self._follow(Revision.whole(catalogue))
 
-    def _corrected(self, item: Item, kinds: tuple[str, list[str]], price: float) -> tuple[str, list[str]]:
-        """A "Cover three-seat sofa" ends as a sofa's title does, but it costs what a cover does."""
-        least = _ACCESSORY_PRICE * self._usual.get(kinds[:1], 0)
-        if not price < least:
-            return kinds
-        stems = self._stems(item.title).split()
-        earlier = stems[: max(0, stems.index(kinds[0]) - 1)] if kinds[0] in stems else []
-        cheaper = next((stem for stem in earlier if self._usual.get((stem,), least) < least), None)
-        return (cheaper, [kinds[0]]) if cheaper else kinds
+    def changed(self, revision: Revision, price_column: str | None) -> Self:
+        if price_column != self._column:
+            return type(self)(revision.new, self._terms, price_column)
+        if not revision.reworded and all(
+            x in revision.old.columns for x in named(MAKER_OF_WORKS, revision.new.columns)
+        ):
+            return self
+        new = copy(self)
+        new._follow(revision)
+        if "typos" in vars(new) and price_column:
+            new.typos = new.typos.changed((), new._words(revision.reworded, len(self._kinds.stems)))
+        return new
 
-    def weights(self) -> list[dict[str, float]]:
-        """For each item, the kinds that it is, with a positive weight, and those that it only goes with.
+    def _follow(self, revision: Revision) -> None:
+        self._catalogue, self._kinds = revision.new, self._kinds.changed(revision)
+        if self._column:
+            self._entities = revision.entities_by(lambda x: [self._kinds.stems_of(x).replace(" ", "")], self._entities)
+        self._by_head = {} if revision.replaced else self._by_head.copy()
+        self.members = Members(self._catalogue, self._kinds, self._entities)
+        self._narrowings, self._items = WordCache[Thing](), dict[Thing, list[int]]()
 
-        A "bed frame" costs what a bed does, and so is one. A "sofa cover" costs far less than a sofa, and so is not.
-        """
-        usual = self._usual
-        return [
-            {
-                x: -1.0 if usual.get((kind, x), 0) < _ACCESSORY_PRICE * usual[x,] else 0.5
-                for x in others
-                if (x,) in usual
-            }
-            | ({kind: 1.0} if (kind,) in usual else {})
-            for kind, others in self._kinds
-        ]
+    def weights(self, nodes: Sequence[int]) -> list[dict[str, float]]:
+        """As `Kinds.weights`."""
+        return self._kinds.weights(nodes)
 
     @cached_property
-    def members(self) -> Mapping[str, Sequence[int]]:
-        """The items of each kind that can be asked for. The title of a book or a film names no kind."""
-        if named(MAKER_OF_WORKS, self._catalogue.columns):
-            return {}
-        found, others = defaultdict(list), Counter(other for _, some in self._kinds for other in some)
-        # A brand or a colour at the end of a title is no kind of thing.
-        values = {
-            self._stems(name).strip() for name in self._catalogue.graph.entities if self._kinds
-        } - self._categories.keys()
-        for node, ((own, _), weights) in enumerate(zip(self._kinds, self.weights(), strict=True)):
-            # The only belt of a shop is a belt, unless "belt" is what other titles say of other things.
-            for kind in {own, *weights} - {""}:
-                if kind in values:
-                    continue
-                is_purpose = kind != own and f" {kind} {own} " not in self._stems(self._catalogue[node].title)
-                if weights.get(kind, not others[kind]) > 0 and not is_purpose:
-                    found[kind].append(node)
-        return dict(found)
+    def typos(self) -> Typos:
+        """Has every word that may name a thing or narrow one, and many more."""
+        return Typos(self._words(range(len(self._kinds.titles)), 0))
+
+    def _words(self, nodes: Iterable[int], first_stem: int) -> set[str]:
+        titles = [self._kinds.titles[node] for node in nodes]
+        words = {word for title in titles for word in (*title.words, *map("".join, title.hyphenated))}
+        return words.union(map(self._terms.stem, words), self._kinds.stems[first_stem:]) - {""}
 
     def of(self, phrase: str) -> Thing:
         """The thing that a phrase names."""
-        head, stems = self._terms.kind_of(phrase)[0], self._stems(phrase).split()
+        head, stems = self._terms.kind_of(phrase)[0], self._kinds.stems_of(phrase).split()
         return Thing(head, tuple(stems[: stems.index(head)]) if head in stems else ())
 
-    def hyphenated(self) -> dict[str, Thing]:
-        """The things that titles write with a hyphen, by the stem that they have without one."""
-        titles = (self._catalogue[node].title for nodes in self.members.values() for node in nodes)
-        pairs = {
-            tuple(self._stems(found).split())
-            for title in titles
-            if "-" in title
-            for found in _HYPHENATED.findall(title)
-        }
-        things = (Thing(pair[1], pair[:1]) for pair in pairs if len(pair) == 2 and pair[1] in self.members)
-        return {thing.modifiers[0] + thing.head: thing for thing in things}
+    def hyphenated(self, stem: str) -> Thing | None:
+        """The thing that titles write with a hyphen, if it has this stem without one."""
+        for node in self._kinds.joined.get(stem, ()):
+            for *first, head in self._kinds.titles[node].hyphenated:
+                is_it = len(first) == 1 and first[0] + head == stem and head in self.members
+                if is_it and any(kind in self.members for kind in self._kinds.holding(node)):
+                    return Thing(head, tuple(first))
+        return None
 
     def name(self, thing: Thing) -> str:
         """A thing in the words of the titles, and not in stems."""
         nodes = (self.items(thing) or self.members[thing.head])[:_TITLES_FOR_NAME]
-        words = (word for node in nodes for word in phrase_of(self._catalogue[node].title).split())
+        words = (word for node in nodes for word in self._kinds.titles[node].words)
         spelt = {self._terms.stem(word): word for word in sorted(words, key=len, reverse=True)}
         return " ".join(spelt.get(stem, stem) for stem in (*thing.modifiers, thing.head))
 
     def narrowed(self, head: str, words: str) -> Thing:
         """A thing with those of the words before it that titles put beside it too, as they do in "coffee table"."""
-        return self._narrowings[f"{head} {words}"] if words else Thing(head)
+        return self._narrowings.of(f"{head} {words}", self._narrowed) if words else Thing(head)
 
     def _narrowed(self, phrase: str) -> Thing:
         head, words = phrase.split(" ", 1)
-        titles = self._titles_of(head).values()
-        modifiers = tuple(self._respelt(stem, head) for stem in self._stems(words).split())
-        least = max(min(_LEAST_OF_KIND, len(titles) / 5), _LEAST_SHARE_OF_KIND * len(titles))
+        titles = self._titles_of(head)
+        modifiers = tuple(self._respelt(stem, titles.together) for stem in self._kinds.stems_of(words).split())
+        least = max(min(LEAST_OF_KIND, len(titles.nodes) / 5), _LEAST_SHARE_OF_KIND * len(titles.nodes))
         for start in range(len(modifiers)):
             phrase = " ".join(modifiers[start:])
-            if sum(f" {phrase} {head} " in title or f" {head} {phrase} " in title for title in titles) >= least:
+            if len(titles.having(f"{phrase} {head}", f"{head} {phrase}")) >= least:
                 return Thing(head, modifiers[start:])
         return Thing(head)
+
+    def _titles_of(self, head: str) -> Titles:
+        known = self._by_head.get(head)
+        if known is None or not np.array_equal(known.members, self._kinds.members(head)):
+            known = self._by_head[head] = Titles(self._kinds, head)
+        return known
+
+    def _respelt(self, word: str, titles: str) -> str:
+        """One of the stems of some titles, if `word` is a slip for one."""
+        if len(word) < _SHORTEST_SLIP or f" {word} " in titles:
+            return word
+        if (root := word.removesuffix("abl")) != word:
+            return root  # "foldable" for "folding"
+        near = (x for x, rest in self.typos.near(word).items() if x[0] == word[0] and not rest)
+        return min((x for x in near if f" {x} " in titles), default=word)
 
     def items(self, thing: Thing) -> list[int]:
         """The items that are such a thing, by their titles or by a category of that name."""
         if thing not in self._items:
-            self._items[thing] = self._found(thing)
+            self._items[thing] = self._by_title(thing) + self._by_category(thing)
         return self._items[thing]
 
-    def _found(self, thing: Thing) -> list[int]:
-        phrase = f" {' '.join(thing.modifiers)} " if thing.modifiers else " "
-        found = [node for node, title in self._titles_of(thing.head).items() if phrase in title]
+    def _by_title(self, thing: Thing) -> list[int]:
+        titles = self._titles_of(thing.head)
+        if thing.modifiers:
+            return titles.having(" ".join(thing.modifiers))
         # A "sofa-bed" is first of all a sofa.
-        found = [node for node in found if thing.modifiers or not self._is_hybrid(node, thing.head)] or found
-        if (category := self._categories.get("".join([*thing.modifiers, thing.head]))) is None:
-            return found
-        # A shop files tables and cushions under "Chairs" too. Most tables are elsewhere, and cushions cost little.
-        least, listed = _ACCESSORY_PRICE * self._usual.get((thing.head,), 0), self._catalogue.graph.neighbours(category)
-        nodes = listed[self._catalogue.is_item(listed)].tolist()
-        counts = Counter(self._kinds[node][0] for node in nodes)
-        return found + [
-            node
-            for node in nodes
-            if counts[kind := self._kinds[node][0]] >= _MOSTLY * self._counts[kind]
-            and kind != thing.head
-            and min(self._counts[kind], self._counts[thing.head]) < _MANY
-            and not self._usual.get((kind,), self._prices[node]) < least
-        ]
+        firsts = {*filter(self.members.__contains__, {first for _, first in titles.hybrids})}
+        hybrids = {node for node, first in titles.hybrids if first in firsts}
+        return (hybrids and [node for node in titles.nodes if node not in hybrids]) or titles.nodes
+
+    def _by_category(self, thing: Thing) -> list[int]:
+        """A shop files tables and cushions under "Chairs" too. Most tables are elsewhere, and cushions cost little."""
+        if (category := self.members.category("".join([*thing.modifiers, thing.head]))) is None:
+            return []
+        kinds, nodes = self._kinds, self._holders(category)
+        own, head = kinds.of_items[nodes], kinds.numbers[thing.head]
+        prices = np.where(kinds.usual[own] > 0, kinds.usual[own], kinds.prices[nodes])
+        is_here = (np.bincount(own)[own] >= _MOSTLY * kinds.counts[own]) & (own != head)
+        is_few = np.minimum(kinds.counts[own], kinds.counts[head]) < _MANY
+        return nodes[is_here & is_few & ~(prices < ACCESSORY_PRICE * kinds.usual_price(thing.head))].tolist()
 
     def is_all(self, category: int, things: Sequence[Thing]) -> bool:
         """Whether no item of a category is a mere accessory of some things."""
-        least = _ACCESSORY_PRICE * min(self._usual.get((thing.head,), 0) for thing in things)
-        nodes = self._catalogue.graph.neighbours(category)
-        kinds = {self._kinds[node][:1] for node in nodes[self._catalogue.is_item(nodes)].tolist()}
-        return all(self._usual.get(kind, least) >= least for kind in kinds)
+        least = ACCESSORY_PRICE * min(self._kinds.usual_price(thing.head) for thing in things)
+        return not (self._kinds.usual[self._kinds.of_items[self._holders(category)]] < least).any()
 
-    def _is_hybrid(self, node: int, head: str) -> bool:
-        pairs = (self._stems(found).split() for found in _HYPHENATED.findall(self._catalogue[node].title))
-        return any(pair[-1] == head and pair[0] in self.members for pair in pairs)
-
-    @cached_property
-    def _counts(self) -> Counter[str]:
-        return Counter(kind for kind, _ in self._kinds)
-
-    def _respelt(self, word: str, head: str) -> str:
-        """A word of the titles of some kind of thing, if `word` is a slip for one."""
-        titles = self._titles_of(head).values()
-        if len(word) < _SHORTEST_SLIP or any(f" {word} " in title for title in titles):
-            return word
-        if (root := word.removesuffix("abl")) != word:
-            return root  # "foldable" for "folding"
-        if head not in self._typos:
-            self._typos[head] = Typos(stem for title in titles for stem in title.split())
-        return min(
-            (x for x, rest in self._typos[head].near(word).items() if x[0] == word[0] and not rest), default=word
-        )
-
-    @cached_property
-    def _categories(self) -> dict[str, int]:
-        catalogue, facts = self._catalogue, self._catalogue.facts
-        relations = [number for number, name in enumerate(catalogue.graph.relations) if KINDS.search(name)]
-        nodes = np.unique(facts[np.isin(facts[:, 1], relations), 2]).tolist()
-        return {self._stems(catalogue.names[node]).replace(" ", ""): node for node in nodes}
-
-    def _titles_of(self, head: str) -> dict[int, str]:
-        if head not in self._titles:
-            self._titles[head] = {node: self._stems(self._catalogue[node].title) for node in self.members[head]}
-        return self._titles[head]
-
-    def _stems(self, text: str) -> str:
-        return f" {' '.join(map(self._terms.stem, phrase_of(text).split()))} "
+    def _holders(self, entity: int) -> np.ndarray:
+        nodes = self._catalogue.graph.neighbours(entity)
+        return nodes[self._catalogue.is_item(nodes)]

@@ -1,7 +1,8 @@
 """What the models have in common: their output, and a base class that loads, saves and resizes them."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput, cached_file
 
+from .catalogue_revision import Revision
 from .checkpoint_files import (
     CHECKSUMS,
     CONFIG,
@@ -29,6 +31,7 @@ from .checkpoint_privacy import PRIVATE, strictest
 from .checkpoint_saving import Saving
 from .configuration_tscr import TSCRConfig
 from .migrations import ADDED_WEIGHTS, upgrade_model
+from .modeling_growth import roomy, sharing_tensors
 from .tokenization_tscr import TSCRTokenizer
 
 UNMATCHED = -1
@@ -92,19 +95,32 @@ class TSCRPreTrainedModel(Saving, PreTrainedModel):
     def encode_items(self) -> Any:
         """All that the model works out about the items, whatever the chat."""
 
-    @torch.no_grad()
-    def resize_catalogue(self, tokenizer: TSCRTokenizer) -> None:
-        """Make room for the catalogue of `tokenizer`, which is this model's own with items and entities added."""
-        new_ids = np.arange(self.config.vocab_size)
-        new_ids[self.config.num_items :] += len(tokenizer.catalogue) - self.config.num_items
-        new_ids[-2:] = tokenizer.pad_token_id, tokenizer.mask_token_id
-        self._resize(tokenizer, new_ids)
-        self.config.update(tokenizer.config_entries)
-        self.vocabulary = _stamp(self.config).to(self.vocabulary.device)
+    def item_weights(self) -> Iterable[nn.Parameter]:
+        """The parameters that `encode_items` may depend on."""
+        return self.parameters()
 
-    def _resize(self, tokenizer: Any, new_ids: np.ndarray) -> None:
-        """`new_ids` gives the new id of each old token. The config still has the old sizes."""
-        raise ValueError(f"Items cannot be added to a {self.config.model_type} model. Train it again.")
+    def kept_items(self, earlier: Any = None, nodes: Sequence[int] = ()) -> Any:
+        """As `encode_items`, for a caller who keeps the result, and may have one from before some `nodes` changed."""
+        return self.encode_items()
+
+    @torch.no_grad()
+    def changed(self, tokenizer: TSCRTokenizer, revision: Revision) -> Self:
+        """The model for the `tokenizer` of a changed catalogue. It shares with this one all that stays the same."""
+        model = sharing_tensors(self, copy(self.config))
+        if revision.reworded:
+            model._resize(tokenizer, revision)
+            model.config.update(tokenizer.config_entries)
+            model.vocabulary = _stamp(model.config).to(self.vocabulary.device)
+        model._rerank(revision)
+        return model.eval() if model.training else model
+
+    def _resize(self, tokenizer: Any, revision: Revision) -> None:
+        """Take in new and reworded items, by replacing tensors and writing to none. The config has the old sizes."""
+        if len(tokenizer) != self.config.vocab_size:
+            raise ValueError(f"Items cannot be added to a {self.config.model_type} model. Train it again.")
+
+    def _rerank(self, revision: Revision) -> None:
+        """In the same way, take in what the catalogue's numbers say of the items' standing."""
 
     def _wanted(self, hidden_states: bool | None, attentions: bool | None) -> tuple[bool, bool]:
         """Whether to return the hidden states and the attentions. The config decides what the call leaves open."""
@@ -171,7 +187,8 @@ class TSCRPreTrainedModel(Saving, PreTrainedModel):
             )
         for tensor in (*model.parameters(), *model.buffers()):
             if tensor.is_cpu:
-                tensor.data = tensor.data.clone()
+                is_per_item = tensor.ndim > 1 and len(tensor) == model.config.num_items
+                tensor.data = roomy(tensor.data) if is_per_item else tensor.data.clone()
         return loaded
 
     def co_mentions(self, sources: Sequence[int], items: Sequence[int]) -> dict[int, int]:
@@ -205,7 +222,3 @@ def copy_layers(new: nn.Module, old: nn.Module, by_vocabulary: tuple[str, ...]) 
     for name, weight in new.named_parameters():
         if name in known and name not in by_vocabulary:
             weight.copy_(known[name])
-
-
-def appended(old: Tensor, added: np.ndarray | Tensor) -> Tensor:
-    return torch.cat([old, torch.as_tensor(added).to(old)])

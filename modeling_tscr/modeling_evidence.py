@@ -8,10 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .catalogue import Catalogue
-from .catalogue_features import Evidence, catalogue_evidence, word_matches
-from .catalogue_sparse import Cells
+from .catalogue_features import Evidence, evidence_of, word_matches
+from .catalogue_revision import Revision
+from .catalogue_sparse import Cells, distinct
+from .modeling_growth import SparseRows, joined_rows
 from .modeling_indices import moved, spans
+from .parsing_indexes import Indexes
 
 # The figures that describe an item's popularity. The first is the log of how often assistants offer it.
 POPULARITY_FIGURES = 6
@@ -62,14 +64,9 @@ class EvidenceTable(nn.Module):
         """Build a table from each fold's evidence: for each kind, its nodes, items and strengths."""
         starts, entries, done = [], [], 0
         for fold in folds:
-            columns = [[*cells, np.full(len(cells[0]), kind)] for kind, cells in fold]
-            nodes, *rest = (
-                np.concatenate([np.zeros(0), *(each[place] for each in columns)], dtype=dtype, casting="unsafe")
-                for place, dtype in enumerate((np.int32, np.int32, np.float32, np.uint8))
-            )
-            order = np.argsort(nodes, kind="stable")
-            entries.append([column[order] for column in rest])
-            starts.append(done + np.searchsorted(nodes[order], np.arange(num_nodes + 1)))
+            nodes, *rest = _by_node(fold)
+            entries.append(rest)
+            starts.append(done + np.searchsorted(nodes, np.arange(num_nodes + 1)))
             done += len(nodes)
         table = cls(num_nodes, popularity.shape[1], 0, len(starts))
         table.items, table.strengths, table.kinds = (
@@ -98,20 +95,45 @@ class EvidenceTable(nn.Module):
         self.starts, self.popularity = self.starts[:1].clone(), self.popularity[:1].clone()
         self.items, self.kinds, self.strengths = (x[:size].clone() for x in (self.items, self.kinds, self.strengths))
 
-    def resized(self, catalogue: Catalogue, words: Mapping[str, int], new_ids: np.ndarray) -> Self:
-        """The table for a larger catalogue. The old items keep their evidence, and so their answers."""
-        count, first_word = self.popularity.shape[1], catalogue.graph.num_nodes + 2
-        new_rows = np.concatenate([new_ids, first_word + np.arange(len(words))])
-        old = {kind: cells._replace(rows=new_rows[cells.rows]) for kind, cells in self.by_kind().items()}
-        parts = list(old.items())
-        for kind, cells in catalogue_evidence(catalogue).items():
-            is_new = (cells.columns >= count) | ((cells.rows >= count) & catalogue.is_item(cells.rows))
-            parts.append((kind, cells.where(is_new & bool(len(old[Evidence.GRAPH].rows)))))
-        # A word speaks for a new item as it does for the old ones. How common it is in chats is not on record.
-        telling = np.full(first_word + len(words), np.inf)
-        np.minimum.at(telling, old[Evidence.WORD].rows, old[Evidence.WORD].values)
-        matches = word_matches(catalogue, words, first_word)
-        matches = matches.where((matches.columns >= count) & np.isfinite(telling[matches.rows]))
-        parts.append((Evidence.WORD, matches.times(telling[matches.rows])))
-        popularity = np.concatenate([self.popularity[0].float().cpu(), np.tile(UNSEEN, (len(catalogue) - count, 1))])
-        return self.from_folds([parts], len(telling), popularity[None]).to(self.strengths)
+    def follow(self, revision: Revision, words: Mapping[str, int], indexes: Indexes) -> None:
+        """Give new and reworded items what the catalogue says of them. All that was counted in dialogues stays."""
+        catalogue, nodes, first_word = revision.new, revision.reworded, revision.new.graph.num_nodes + 2
+        rows = SparseRows.of(self.starts[0], self.items, self.kinds, self.strengths)
+        rows = rows.renumbered(np.r_[revision.new_ids, first_word + np.arange(len(words))], first_word + len(words))
+        parts = [(Evidence.WORD, _as_telling(word_matches(catalogue, words, first_word, nodes), rows))]
+        if Evidence.GRAPH.value in self.kinds.cpu().numpy():
+            for kind, cells in evidence_of(catalogue, nodes, indexes.by_title_word).items():
+                # An old item is taken to be as near to a new one as that is to it.
+                is_own = np.isin(cells.rows, nodes) & ~np.isin(cells.columns, nodes)
+                mirrored = cells.where(is_own).transposed()
+                is_known = np.isin(*(x.rows * len(catalogue) + x.columns for x in (mirrored, cells)))
+                parts += [(kind, cells), (kind, mirrored.where(~is_known))]
+        if replaced := revision.replaced:
+            places = distinct(np.r_[rows.places(replaced), rows.holding(replaced)])
+            rows = rows.without(places[~np.isin(rows.part(1, places), [Evidence.LIFT, Evidence.CHANCE])])
+        owners, items, strengths, kinds = _by_node(parts)
+        rows, _ = rows.plus(owners, items, kinds, strengths)
+        (self.items, self.kinds, self.strengths), self._host_starts = rows.parts, None
+        self.starts = torch.from_numpy(rows.bounds[None]).to(self.starts)
+        unseen = torch.tensor(UNSEEN).expand(len(catalogue) - len(revision.old), -1)
+        self.popularity = joined_rows([self.popularity[0], unseen.to(self.popularity)])[None]
+
+
+def _by_node(parts: Iterable[tuple[Evidence, Sequence[np.ndarray]]]) -> list[np.ndarray]:
+    """The nodes, items, strengths and kinds of some evidence, in the order of the nodes."""
+    columns = [[*cells, np.full(len(cells[0]), kind)] for kind, cells in parts]
+    joined = [
+        np.concatenate([np.zeros(0), *(each[place] for each in columns)], dtype=dtype, casting="unsafe")
+        for place, dtype in enumerate((np.int32, np.int32, np.float32, np.uint8))
+    ]
+    order = np.argsort(joined[0], kind="stable")
+    return [column[order] for column in joined]
+
+
+def _as_telling(matches: Cells, rows: SparseRows) -> Cells:
+    """A word speaks for a new item as it does for the old ones. How common it is in chats is not on record."""
+    words, owners = np.unique(matches.rows, return_inverse=True)
+    places, telling = rows.places(words), np.full(len(words), np.inf)
+    strengths = np.where(rows.part(1, places) == Evidence.WORD, rows.part(2, places), np.inf)
+    np.minimum.at(telling, np.arange(len(words)).repeat(rows.sizes[words]), strengths)
+    return matches.times(telling[owners]).where(np.isfinite(telling[owners]))

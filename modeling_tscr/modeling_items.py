@@ -1,5 +1,6 @@
 """An item's vector: its own embedding plus those of its graph neighbours and words, so that unseen items have one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch.nn import functional as F
 
 from .catalogue_sparse import Cells
 from .configuration_plus import TSCRPlusConfig
-from .modeling_base import appended
+from .modeling_growth import SparseRows, with_rows
 from .modeling_indices import moved, spans
 
 Bags = tuple[Tensor, Tensor, Tensor]
@@ -59,15 +60,18 @@ class ItemVectors(nn.Module):
         self._transposed: Bags | None = None
         self._bounds: Tensor | None = None
 
-    def describe(self, first: int, features: Cells, text: Tensor) -> None:
-        """Set the features and the text of the items from `first` on. An item that is new starts with no id vector."""
-        kept, total = len(self.features) if first else 0, first + len(text)
-        self.features = appended(self.features[:kept], features.columns)
-        self.weights = appended(self.weights[:kept], features.values)
-        self.starts = appended(self.starts[:first], kept + np.searchsorted(features.rows, np.arange(first, total)))
-        self.text, self._transposed, self._bounds = appended(self.text[:first], text), None, None
-        ids = self.id_embeddings.weight.detach()
-        self.id_embeddings = nn.Embedding.from_pretrained(F.pad(ids, (0, 0, 0, total - len(ids))), freeze=False)
+    def describe(self, nodes: Sequence[int], features: Cells, text: Tensor) -> None:
+        """Set the features and the text of some items. One that is new starts with no id vector."""
+        count, added = len(self.starts), range(len(self.starts), nodes[-1] + 1)
+        rows = SparseRows.of(F.pad(self.starts, (0, 1), value=len(self.features)), self.features, self.weights)
+        rows = rows.renumbered(np.arange(count), count + len(added))
+        rows, _ = rows.without(rows.places(nodes)).plus(*features)
+        (self.features, self.weights), self.starts = rows.parts, torch.from_numpy(rows.bounds[:-1]).to(self.starts)
+        self.text, self._transposed, self._bounds = with_rows(self.text, nodes, text), None, None
+        if added:
+            ids = self.id_embeddings.weight
+            ids = with_rows(ids, added, ids.new_zeros(len(added), ids.shape[1]))
+            self.id_embeddings = nn.Embedding.from_pretrained(ids, freeze=False)
 
     def forward(self, embeddings: Tensor, columns: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The vectors and the `text` of the items in `columns`, or of all."""

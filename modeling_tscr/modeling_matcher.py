@@ -1,16 +1,18 @@
 """The matcher, which scores items from the catalogue alone, by what a chat asks for and by what it likes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .catalogue_index import passages, postings, standings
-from .catalogue_sparse import summed
-from .modeling_base import appended
+from .catalogue import Catalogue
+from .catalogue_index import passages, standings
+from .catalogue_revision import Revision
+from .modeling_growth import SparseRows, with_rows
 from .modeling_indices import moved, spans, where_true
+from .modeling_postings import with_postings
 from .modeling_sentences import SentenceEncoder
 from .tokenization_padding import ABSENT
 from .tokenization_plus import TSCRPlusTokenizer
@@ -83,33 +85,44 @@ class Matcher(nn.Module):
         for name, size in (sizes | {"vectors": [items, width], "centre": [width], "focus": [width, width]}).items():
             self.register_buffer(name, torch.zeros(size))
 
-    @staticmethod
-    def passages(tokenizer: TSCRPlusTokenizer) -> list[str]:
-        return [tokenizer.prompts.get("document", "") + text for text in passages(tokenizer.catalogue)]
+    @classmethod
+    def from_catalogue(cls, tokenizer: TSCRPlusTokenizer, vectors: Tensor) -> Self:
+        """Index a catalogue, given the sentence vectors of its `passages`. This also gives `tokenizer` its terms."""
+        matcher, terms = cls(vectors.shape[1]), tokenizer.item_terms(range(len(tokenizer.catalogue)))
+        tokenizer.index_terms(terms.values())
+        matcher.index(tokenizer, terms, Revision.whole(tokenizer.catalogue))
+        matcher.rank(tokenizer.catalogue)
+        dilution = min(_MOST_DILUTION, np.mean([*map(len, terms.values())]) / _USUAL_TERMS)
+        matcher.weights["roles"].data[: Role.ENTITY] *= dilution if vectors.shape[1] else _WORDS_ALONE
+        matcher.centre, matcher.focus = vectors.mean(dim=0), _focus(vectors)
+        matcher.set_vectors(list(terms), vectors)
+        return matcher
 
-    def describe(
-        self, tokenizer: TSCRPlusTokenizer, terms: list[dict[str, float]], first: int, vectors: Tensor
-    ) -> None:
-        """Index a catalogue, given its `item_terms` and the sentence vectors of its items from `first` on."""
-        catalogue, features = tokenizer.catalogue, len(tokenizer) + len(tokenizer.term_index)
-        matches, profiles = postings(catalogue, terms, tokenizer.term_index)
-        holders = profiles.transposed()
-        table = summed(
-            matches.transposed(),
-            holders._replace(rows=features + holders.rows),
-            profiles._replace(rows=2 * features + profiles.rows),
-        )
-        rarities = np.log1p(len(catalogue) / np.bincount(matches.columns, minlength=features).clip(1))
-        rarities[: len(tokenizer)] = 1
-        starts = np.searchsorted(table.rows, np.arange(2 * features + len(catalogue) + 1))
-        arrays = {"starts": starts, "columns": table.columns, "values": table.values, "rarities": rarities}
-        for name, array in (arrays | {"standings": standings(catalogue)}).items():
-            setattr(self, name, torch.from_numpy(array).to(getattr(self, name)))
-        if not first:
-            dilution = min(_MOST_DILUTION, np.mean([*map(len, terms)]) / _USUAL_TERMS)
-            self.weights["roles"].data[: Role.ENTITY] *= dilution if vectors.shape[1] else _WORDS_ALONE
-            self.centre, self.focus = vectors.mean(dim=0), _focus(vectors)
-        self.vectors = appended(self.vectors[:first], vectors.to(self.centre) - self.centre)
+    @staticmethod
+    def passages(tokenizer: TSCRPlusTokenizer, revision: Revision) -> dict[int, str]:
+        """What the encoder reads of each item that is new, or of which it would read something else than before."""
+        old = dict(zip(revision.replaced, passages(revision.old, revision.replaced), strict=True))
+        new = zip(revision.reworded, passages(revision.new, revision.reworded), strict=True)
+        return {node: tokenizer.prompts.get("document", "") + text for node, text in new if text != old.get(node)}
+
+    def index(self, tokenizer: TSCRPlusTokenizer, terms: Mapping[int, dict[str, float]], revision: Revision) -> None:
+        """Enter the `item_terms` and the facts of some items, in place of any that they had."""
+        table = SparseRows.of(self.starts, self.columns, self.values)
+        table = with_postings(table, len(self.rarities), revision, terms, tokenizer.term_index)
+        self.starts, (self.columns, self.values) = torch.from_numpy(table.bounds).to(self.starts), table.parts
+        rarities = np.ones(len(tokenizer) + len(tokenizer.term_index))
+        rarities[len(tokenizer) :] = np.log1p(len(revision.new) / table.sizes[len(tokenizer) : len(rarities)].clip(1))
+        self.rarities = torch.from_numpy(rarities).to(self.rarities)
+
+    def rank(self, catalogue: Catalogue, earlier: Catalogue | None = None) -> None:
+        """Set the standings, as far as they differ from those of an `earlier` catalogue."""
+        if ranks := standings(catalogue, earlier):
+            self.standings = self.standings.clone().resize_(len(catalogue), 3)
+            for place, values in ranks.items():
+                self.standings[:, place] = torch.from_numpy(values)
+
+    def set_vectors(self, nodes: Sequence[int], vectors: Tensor) -> None:
+        self.vectors = with_rows(self.vectors, nodes, vectors.to(self.centre) - self.centre)
 
     def popular_items(self) -> list[int]:
         """The upper half by the catalogue's own columns of popularity."""

@@ -1,5 +1,6 @@
 """The network of TSCRKG+. It encodes the items and a chat, and adds the weighted evidence to their similarity."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from .modeling_base import ItemSample, copy_layers, copy_rows
 from .modeling_batch import DISTANCES, ChatBatch
 from .modeling_chat_encoder import NEVER, ChatEncoder, Encoded
 from .modeling_evidence import POPULARITY_FIGURES
+from .modeling_growth import with_rows
 from .modeling_indices import moved
 from .modeling_items import ItemVectors
 from .modeling_layers import Trace
@@ -28,6 +30,7 @@ _AVERSION = 2.0
 _STARTING_RETURN_ODDS = -3.0
 _STARTING_POPULARITY_WEIGHT = 0.7
 _ROW_MULTIPLE = 32
+_ROWS_IN_CACHE = 2048
 
 
 class ItemStates(NamedTuple):
@@ -86,10 +89,10 @@ class Network(nn.Module):
         elif module is self.encoder and self.encoder.recency is not None:
             init.copy_(self.encoder.recency, -torch.arange(DISTANCES).clamp(min=1).log())
 
-    def describe(self, entity_rows: Tensor, first: int, features: Cells, text: Tensor) -> None:
-        """Set the embedding row of every token, and the features and the text of the items from `first` on."""
+    def describe(self, entity_rows: Tensor, nodes: Sequence[int], features: Cells, text: Tensor) -> None:
+        """Set the embedding row of every token, and the features and the text of some items."""
         self.entity_rows = entity_rows.to(self.entity_rows, copy=True)
-        self.items.describe(first, features, text)
+        self.items.describe(nodes, features, text)
 
     def start_from(self, old: Self, rows: np.ndarray, items: np.ndarray) -> None:
         """Take another network's weights. `rows` and `items` give its embedding row and its item for each of ours."""
@@ -106,8 +109,13 @@ class Network(nn.Module):
             priors = self.prior(figures) + self.direct_prior(figures) + _STARTING_POPULARITY_WEIGHT * figures[..., :1]
             priors = priors.squeeze(2) + moved(sample.offsets, figures.device) if sample else priors.squeeze(2)
             table = torch.cat([vectors, text, priors.T], dim=1)
-        centre = vectors.detach().mean(dim=0)
-        return ItemStates(vectors, text, table, centre, (vectors.detach() - centre).norm(dim=1).max().clamp(min=1e-6))
+        return _states(vectors, text, table)
+
+    def reencode_items(self, figures: Tensor, old: ItemStates, nodes: Sequence[int]) -> ItemStates:
+        """The states of all the items, given the `old` ones and the `nodes` that are new or reworded since."""
+        new = self.encode_items(figures, ItemSample(torch.tensor(nodes), figures.new_zeros(len(nodes))))
+        vectors, table = with_rows(old.vectors, nodes, new.vectors), with_rows(old.table, nodes, new.table)
+        return _states(vectors, self.items.text, table)
 
     def encode_chat(
         self, batch: ChatBatch, items: ItemStates, sentences: Tensor | None, trace: Trace | None
@@ -182,3 +190,10 @@ class Network(nn.Module):
         text = of_items[batch.columns_of_tokens] * (batch.is_item & (batch.kinds == Kind.MENTION))[:, None]
         text.index_copy_(0, batch.message_tokens, sentences.to(text.dtype))
         return batch.per_query(encoded.shares * (1 + encoded.gates[:, _TEXT_PULL, None]) * batch.of_sources(text))
+
+
+def _states(vectors: Tensor, text: Tensor, table: Tensor) -> ItemStates:
+    centre = vectors.detach().mean(dim=0)
+    blocks = vectors.detach().split(_ROWS_IN_CACHE) if vectors.is_cpu else [vectors.detach()]
+    reach = torch.stack([(block - centre).norm(dim=1).max() for block in blocks]).max()
+    return ItemStates(vectors, text, table, centre, reach.clamp(min=1e-6))

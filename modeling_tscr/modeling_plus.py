@@ -1,6 +1,6 @@
 """TSCRKG+: a Transformer over a chat's messages and mentions, which also weighs stored evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +10,14 @@ from torch.nn import functional as F
 from transformers import AutoConfig, AutoModel
 from transformers.utils import can_return_tuple
 
-from .catalogue_features import Evidence, item_features
+from .catalogue_features import Evidence, item_features, item_texts
+from .catalogue_revision import Revision
 from .catalogue_sparse import Cells
 from .configuration_plus import TSCRPlusConfig
 from .modeling_base import UNMATCHED, ItemSample, TSCROutput, TSCRPreTrainedModel
 from .modeling_batch import ChatBatch
 from .modeling_evidence import EvidenceTable
+from .modeling_growth import roomy
 from .modeling_indices import moved, where_true
 from .modeling_layers import Trace
 from .modeling_loss import next_item_loss
@@ -39,6 +41,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
 
     config: TSCRPlusConfig
     networks: Any
+    _text_centre: Tensor | None = None
 
     def __init__(self, config: TSCRPlusConfig) -> None:
         super().__init__(config)
@@ -127,6 +130,15 @@ class TSCRPlusModel(TSCRPreTrainedModel):
     def encode_items(self, sample: ItemSample | None = None) -> list[ItemStates]:
         return [network.encode_items(self.evidence.popularity, sample) for network in self.networks]
 
+    def item_weights(self) -> Iterable[nn.Parameter]:
+        return self.networks.parameters()
+
+    def kept_items(self, earlier: Sequence[ItemStates] | None = None, nodes: Sequence[int] = ()) -> list[ItemStates]:
+        if earlier is None:
+            return [x._replace(vectors=roomy(x.vectors), table=roomy(x.table)) for x in self.encode_items()]
+        pairs = zip(self.networks, earlier, strict=True)
+        return [network.reencode_items(self.evidence.popularity, old, nodes) for network, old in pairs]
+
     def encode_chat(
         self,
         batch: ChatBatch,
@@ -210,7 +222,7 @@ class TSCRPlusModel(TSCRPreTrainedModel):
         rows = torch.full([len(tokenizer)], words + len(entities))
         rows[entities] = words + torch.arange(len(entities))
         for network in model.networks:
-            network.describe(rows, 0, features, text)
+            network.describe(rows, range(len(text)), features, text)
         model.evidence = evidence
         return model
 
@@ -248,34 +260,43 @@ class TSCRPlusModel(TSCRPreTrainedModel):
             encoder = {key: x for key, x in sentences.encoder.config.to_dict().items() if not key.startswith("_")}
             self.config.update({"sentence_encoder": encoder, "sentence_pooling": sentences.pooling})
 
-    def _resize(self, tokenizer: TSCRPlusTokenizer, new_ids: np.ndarray) -> None:
+    def _resize(self, tokenizer: TSCRPlusTokenizer, revision: Revision) -> None:
         """A new item's vector is made of its facts and words, as is that of an item which training never saw."""
         if self.matcher:
-            passages = Matcher.passages(tokenizer)[self.config.num_items :]
-            vectors = torch.zeros(len(passages), self.matcher.vectors.shape[1])
-            if self.sentences and passages:
-                vectors = self.sentences.embed(*end_to_end(tokenizer.spell(passages)))
-            self.matcher.describe(tokenizer, tokenizer.item_terms(), self.config.num_items, vectors)
+            self.matcher.index(tokenizer, tokenizer.item_terms(revision.reweighed), revision)
             self.config.update(self.matcher.sizes(len(tokenizer)))
+            if texts := Matcher.passages(tokenizer, revision):
+                vectors = self._embed(tokenizer, [*texts.values()]) if self.sentences else torch.zeros(len(texts), 0)
+                self.matcher.set_vectors(list(texts), vectors)
         if self.networks:
-            self._resize_networks(tokenizer, new_ids)
-        self.evidence = self.evidence.resized(tokenizer.catalogue, tokenizer.word_index, new_ids)
+            self._resize_networks(tokenizer, revision)
+        self.evidence.follow(revision, tokenizer.word_index, tokenizer.reader.indexes)
         self.config.num_evidence = len(self.evidence.items)
 
-    def _resize_networks(self, tokenizer: TSCRPlusTokenizer, new_ids: np.ndarray) -> None:
-        config, catalogue, first = self.config, tokenizer.catalogue, self.networks[0]
-        count, spare = config.num_items, config.num_words + config.num_entities
-        rows = torch.full([len(tokenizer)], spare)
-        rows[new_ids] = first.entity_rows.cpu()
-        features = item_features(catalogue, tokenizer.word_index, np.flatnonzero(rows < spare))
-        features = features.where((features.rows >= count) & bool(config.num_features))
-        text = torch.zeros(len(catalogue) - count, config.text_size)
-        if self.sentences and text.numel():
-            passages, known = tokenizer.item_passages(), slice(0, count, max(1, count // _ITEMS_FOR_CENTRE))
-            old, new = (
-                self.sentences.embed(*end_to_end(tokenizer.spell(x))) for x in (passages[known], passages[count:])
+    def _rerank(self, revision: Revision) -> None:
+        if self.matcher:
+            self.matcher.rank(revision.new, revision.old)
+
+    def _resize_networks(self, tokenizer: TSCRPlusTokenizer, revision: Revision) -> None:
+        config, nodes, first = self.config, revision.reworded, self.networks[0]
+        spare = config.num_words + config.num_entities
+        rows = np.full(len(tokenizer), spare)
+        rows[revision.new_ids] = first.entity_rows.cpu().numpy()
+        held = np.bincount(first.items.features.cpu().numpy(), minlength=spare)
+        features = item_features(revision.new, tokenizer.word_index, np.flatnonzero(rows < spare), nodes, held)
+        features, text = features.where(np.full(len(features.rows), held.any())), torch.zeros(len(nodes), 0)
+        if self.sentences and config.text_size:
+            if self._text_centre is None:
+                known = range(0, config.num_items, max(1, config.num_items // _ITEMS_FOR_CENTRE))
+                texts = [tokenizer.prompts.get("document", "") + text for text in item_texts(revision.old, known)]
+                self._text_centre = self.sentences.centre_of(self._embed(tokenizer, texts), first.items.text[known])
+            text = self.sentences.reduce_about(
+                self._text_centre, self._embed(tokenizer, tokenizer.item_passages(nodes))
             )
-            text = self.sentences.about_centre_of(old, first.items.text[known], new)
         for network in self.networks:
-            network.describe(rows, count, features, text)
+            network.describe(torch.from_numpy(rows), nodes, features, text)
         config.num_features = len(first.items.features)
+
+    def _embed(self, tokenizer: TSCRPlusTokenizer, texts: list[str]) -> Tensor:
+        assert self.sentences
+        return self.sentences.embed(*end_to_end(tokenizer.spell(texts)))

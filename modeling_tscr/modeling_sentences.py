@@ -64,16 +64,18 @@ class SentenceEncoder(nn.Module):
         """`(texts, size)` unit vectors. The centre is that of chat messages, unless another is given."""
         return F.normalize((vectors.to(self.basis.dtype) - (self.centre if centre is None else centre)) @ self.basis)
 
-    def about_centre_of(self, known: Tensor, directions: Tensor, new: Tensor) -> Tensor:
-        """Reduce the `new` vectors about the centre that turned the `known` ones into `directions`.
+    def centre_of(self, known: Tensor, directions: Tensor) -> Tensor:
+        """The centre, after the reduction, that turned the `known` vectors into `directions`.
 
         Each direction points from that centre to its own vector, so the centre is where those lines meet.
         """
-        known, new, directions = (x.float().cpu() for x in (known, new, directions))
+        known, directions, basis = (x.float().cpu() for x in (known, directions, self.basis))
         across = torch.eye(directions.shape[1]) - directions[:, :, None] * directions[:, None]
-        basis = self.basis.float().cpu()
-        centre = across.sum(dim=0).pinverse() @ (across @ (known @ basis)[:, :, None]).sum(dim=0)
-        return F.normalize(new @ basis - centre.T)
+        return (across.sum(dim=0).pinverse() @ (across @ (known @ basis)[:, :, None]).sum(dim=0)).T
+
+    def reduce_about(self, centre: Tensor, vectors: Tensor) -> Tensor:
+        """As `reduce`, about what `centre_of` gave."""
+        return F.normalize(vectors.float().cpu() @ self.basis.float().cpu() - centre)
 
     def _pooled(self, ids: Tensor) -> Tensor:
         real = ids != ABSENT

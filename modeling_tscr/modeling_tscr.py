@@ -14,8 +14,10 @@ from transformers import initialization as init
 from transformers.utils import can_return_tuple
 
 from .catalogue_graph import Graph
+from .catalogue_revision import Revision
 from .configuration_tscr import TSCRConfig
-from .modeling_base import ItemSample, TSCROutput, TSCRPreTrainedModel, appended
+from .modeling_base import ItemSample, TSCROutput, TSCRPreTrainedModel
+from .modeling_growth import joined_rows
 from .modeling_indices import moved, where_true
 from .modeling_layers import Dropout, Encoder, Trace
 from .modeling_loss import next_item_loss, softmax_loss
@@ -147,26 +149,32 @@ class TSCRModel(TSCRPreTrainedModel):
             read = read & ((input_ids < config.num_items) | (input_ids > padding))
         return read
 
-    def _resize(self, tokenizer: TSCRTokenizer, new_ids: np.ndarray) -> None:
+    def _resize(self, tokenizer: TSCRTokenizer, revision: Revision) -> None:
         """A new item takes the mean embedding and bias of the old ones that share most of its facts."""
         graph, count, old = tokenizer.catalogue.graph, self.config.num_items, self.entity_embeddings.weight
-        embeddings = old.new_zeros(len(tokenizer), old.shape[1])
-        embeddings[new_ids] = old
-        bias = appended(self.item_bias, self.item_bias.min().expand(graph.num_items - count))
-        for item in range(count, graph.num_items):
-            weights, nearest = _likeness(graph, item, count).topk(min(_NEAREST, count))
-            if weights.any():
+        if len(tokenizer) == len(old):
+            return
+        items, entities = range(count, graph.num_items), range(graph.num_items + len(old) - count - 2, graph.num_nodes)
+        blanks = [old.new_zeros(len(nodes), old.shape[1]) for nodes in (items, entities)]
+        embeddings = joined_rows([old[:count], blanks[0], old[count:-2], blanks[1], old[-2:]])
+        bias = joined_rows([self.item_bias, self.item_bias.min().expand(len(items))])
+        for item in items:
+            weights, nearest = _most_alike(graph, item, count)
+            if len(nearest):
                 weights = (weights / weights.sum()).to(old)
                 embeddings[item], bias[item] = weights @ old[nearest], weights @ bias[nearest]
-        for entity in range(graph.num_items + len(new_ids) - count - 2, graph.num_nodes):
+        for entity in entities:
             embeddings[entity] = embeddings[graph.neighbours(entity)].mean(dim=0)
         self.set_embeddings(embeddings)
         self.item_bias = nn.Parameter(bias)
 
 
-def _likeness(graph: Graph, item: int, count: int) -> Tensor:
+def _most_alike(graph: Graph, item: int, count: int) -> tuple[Tensor, Tensor]:
+    """The weights and the nodes of those of the first `count` items that share the most telling entities with one."""
     likeness = np.zeros(graph.num_nodes)
     for entity in graph.neighbours(item).tolist():
         sharers = graph.neighbours(entity)
         likeness[sharers] += 1 / np.log1p(len(sharers))
-    return torch.from_numpy(likeness[:count] ** 2)
+    alike = torch.from_numpy(np.flatnonzero(likeness[:count] > 0))
+    weights, places = torch.from_numpy(likeness)[alike].square().topk(min(_NEAREST, len(alike)))
+    return weights, alike[places]

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 from .catalogue import Catalogue
 from .catalogue_names import NameResolver, Rarity
+from .catalogue_revision import Revision
 from .parsing_lexicon import Lexicon
 from .parsing_scanner import MISSPELT, Occurrence, Scanner
 from .parsing_title_odds import SURE, Case, case_of, describe, shape_odds
@@ -53,6 +55,13 @@ class Linker:
         self.scanner = Scanner(self.names)
         self.odds = lexicon.odds
         self._id_lengths = sorted(set(map(len, catalogue.node_of)) - {0}, reverse=True)
+
+    def changed(self, revision: Revision) -> Self:
+        new, added = copy(self), revision.new.items[len(revision.old) :]
+        new.catalogue, new.names = revision.new, self.names.changed(revision)
+        new.scanner = self.scanner.changed(new.names) if revision.reworded else self.scanner
+        new._id_lengths = sorted({*self._id_lengths, *(len(item.id) for item in added)}, reverse=True)
+        return new
 
     def link(self, passage: Passage, listed: Sequence[int] | None = None, amounts: Iterable[Span] = ()) -> list[Link]:
         """The links of one message, in the order spoken.

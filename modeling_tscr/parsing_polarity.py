@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from enum import Enum
 from itertools import pairwise, takewhile
+from typing import Self
 
 from .catalogue import Catalogue
 from .parsing_linker import Link
@@ -73,6 +75,12 @@ class Polarity:
                 words = tuple(phrase_of(phrase).split())
                 self._kinds[words] = self._kinds.get(words, frozenset()) | {kind}
         self._longest = {words[:2]: len(words) for words in sorted(self._kinds, key=len)}
+
+    def for_catalogue(self, catalogue: Catalogue, stands_alone: Callable[[int], bool] | None = None) -> Self:
+        """The same cues, for another catalogue."""
+        new = copy(self)
+        new._is_item, new._stands_alone = catalogue.is_item, stands_alone
+        return new
 
     def opinions(self, passage: Passage, links: Sequence[Link]) -> list[Opinion]:
         """One for each link."""

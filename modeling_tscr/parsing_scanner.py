@@ -1,8 +1,10 @@
 """Finds every known phrase in a passage, before it is decided which of them are used as names."""
 
 import re
+from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from .catalogue_names import Name, NameResolver, Rarity
 from .catalogue_spellings import MOST_WORDS, Form
@@ -20,6 +22,8 @@ _END = ""
 _SYLLABLE = re.compile("(?=[\u1100-\u1112])")
 
 Branch = dict[str, Any]
+"""The branch after each next word, and under `_END` the phrase that ends here."""
+_BARE: Branch = {}
 
 
 class Occurrence(NamedTuple):
@@ -35,18 +39,19 @@ class Scanner:
     """Walks a tree of the names' words, straying from the typed words at most once in a name."""
 
     def __init__(self, names: NameResolver) -> None:
-        self._names = names
-        self._root: Branch = {}
-        for phrase, name in names.items():
-            if len(words := phrase.split()) <= MOST_WORDS:
-                branch = self._root
-                for word in words:
-                    branch = branch.setdefault(word, {})
-                branch[_END] = name
+        self._names, self._root = names, _regrown({}, (), names)
+
+    def changed(self, names: NameResolver) -> Self:
+        """The scanner for the resolver that `changed` made of this one's."""
+        new = copy(self)
+        new._names, new._root = names, _regrown(self._root, names.gone, names.come)
+        if "_typos" in vars(new):
+            new._typos = new._typos.changed(_words(names.gone), _words(names.come))
+        return new
 
     @cached_property
     def _typos(self) -> Typos:
-        return Typos(word for phrase in self._names for word in phrase.split())
+        return Typos(_words(self._names))
 
     def scan(self, passage: Passage) -> list[Occurrence]:
         """In the order of their starts. A stretch that is a phrase as typed is never also a slip."""
@@ -76,7 +81,7 @@ class Scanner:
         """Go on from a branch that the tokens from `first` up to `place` have reached, across the marks `crossed`."""
         while True:
             if _END in branch:
-                self._record(branch[_END], tokens, first, place, slip, crossed, found)
+                self._record(self._names[branch[_END]], tokens, first, place, slip, crossed, found)
             while place < len(tokens) and tokens[place] in MARKS:
                 crossed += tokens[place]
                 place += 1
@@ -97,7 +102,7 @@ class Scanner:
             syllables = _SYLLABLE.split(token)[1:]
             for word in ("".join(syllables[:-size]) for size in (1, 2) if len(syllables) - size > (place == first)):
                 if _END in branch.get(word, ()):
-                    self._record(branch[word][_END], tokens, first, place + 1, 0.0, crossed, found)
+                    self._record(self._names[branch[word][_END]], tokens, first, place + 1, 0.0, crossed, found)
         elif near := self._typos.near(token):
             slip = MISTAKEN if token in self._names.rarities or token in self._root else MISSPELT
             for word in sorted(near.keys() & branch.keys()):
@@ -108,7 +113,9 @@ class Scanner:
                     self._walk(branch[word][rest[0]], tokens, first, place + 1, MISSPELT, found, crossed)
         if place + 1 < len(tokens) and (joined := token + tokens[place + 1]) in branch and joined.isalpha():
             # "Guest house" is as sure a way to type a kind of thing as "guesthouse" is.
-            is_sure = place > first or ((name := branch[joined].get(_END)) and name.entities and not name.proper)
+            is_sure = place > first or (
+                (name := self._names.get(branch[joined].get(_END, ""))) and name.entities and not name.proper
+            )
             self._walk(branch[joined], tokens, first, place + 2, MISSPELT if is_sure else MISTAKEN, found, crossed)
 
     def _record(
@@ -130,3 +137,28 @@ class Scanner:
             if stop == first + 1 and (slip == MISTAKEN or tokens[first][0] != name.phrase[0]):
                 return
         found.append(Occurrence(name, first, stop, slip))
+
+
+def _words(phrases: Iterable[str]) -> Iterator[str]:
+    return (word for phrase in phrases for word in phrase.split())
+
+
+def _regrown(old: Branch, gone: Iterable[str], come: Iterable[str]) -> Branch:
+    """A tree without some phrases and with others. It shares with the old one every branch that they do not pass."""
+    root = old.copy()
+    for is_gone, phrases in ((True, gone), (False, come)):
+        for phrase in phrases:
+            if len(words := phrase.split()) > MOST_WORDS:
+                continue
+            path, shared = [root], old
+            for word in words:
+                branch, shared = path[-1].get(word), shared.get(word, _BARE)
+                if branch is None or branch is shared:
+                    branch = path[-1][word] = dict(branch or ())
+                path.append(branch)
+            path[-1][_END] = phrase
+            for branch, word in zip(path[::-1], [_END, *words[::-1]], strict=True) if is_gone else ():
+                del branch[word]
+                if branch:
+                    break
+    return root

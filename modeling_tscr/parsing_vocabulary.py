@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from .catalogue_amounts import FULL_WIDTH, MILLION, UNITS, Amount
 from .catalogue_facets import Facets
-from .catalogue_things import Thing, Things
+from .catalogue_things import Things
 from .parsing_lexicon import Lexicon
 from .parsing_limits import BOUNDS, LEANINGS, ORDERS
 from .parsing_pieces import Piece, Pieces, Senses
 from .parsing_terms import Terms
+from .parsing_thing_words import ThingWords
 from .parsing_typos import Typos
 from .parsing_word_cache import WordCache
 from .parsing_words import UNSPACED, WORD, fold
@@ -31,6 +33,8 @@ _SHORTEST_TYPO = 5
 _NEWEST_SHORT_YEAR = 40
 # A word with one of these senses is also known with a slip in it.
 _RESPELT = {*BOUNDS, "about", "between", "century", "by", "names", "units", "things", "flag", "scale"}
+# A word with no other senses than these may also name a thing.
+_BESIDE_THINGS = {"names", "counts", "highest", "orders_any", "flag"}
 _TABLES = {"number": "numbers", "scale": "scales", "decade_of": "decades", "spelt": "spellings"}
 _NOTHING: Senses = {}
 
@@ -61,12 +65,23 @@ class Vocabulary:
         self._add_language(facts, terms)
         self._add_columns(facets)
         self._add_flags(facets, facts)
-        self._add_things(things, facts, frozenset(lexicon.everyday))
+        self._thing_words = self._words_for_things(facts, lexicon, terms)
         self._yield_to_columns(facets, facts)
         self._senses = dict(self._senses)
-        phrases = sorted((phrase.split() for phrase in self._senses if " " in phrase), key=len)
+        phrases = sorted(
+            (phrase.split() for phrase in (*self._senses, *self._thing_words.groups) if " " in phrase), key=len
+        )
         self._longest = {(words[0], stem): len(words) for words in phrases for stem in (words[1], self._stem(words[1]))}
-        self._of_word = WordCache(self._look_up).__getitem__
+        self._wording, self._things, self._words = facets.wording, things, WordCache[Senses]()
+
+    def changed(self, facets: Facets, things: Things) -> Self | None:
+        """The vocabulary of a changed catalogue, or None if that has other words for its columns."""
+        if facets.wording != self._wording:
+            return None
+        new = copy(self)
+        if things is not self._things:
+            new._things, new._words = things, WordCache()
+        return new
 
     def pieces(self, text: str) -> Pieces:
         """The longest phrase wins."""
@@ -83,19 +98,22 @@ class Vocabulary:
                 size -= 1
             if senses:
                 word, size = " ".join(words[place : place + size]), min(size, len(words) - place)
-            found.append(
-                Piece(matches[place].start(), matches[place + size - 1].end(), word, senses or self._of_word(word))
-            )
+            senses = senses or self._words.of(word, self._look_up)
+            found.append(Piece(matches[place].start(), matches[place + size - 1].end(), word, senses))
             place += size
         return Pieces(found)
 
     def _find(self, phrase: str) -> Senses | None:
         """A noun or a unit is also known in the plural."""
-        if (senses := self._senses.get(phrase)) is None and (senses := self._senses.get(self._stem(phrase))):
+        if (senses := self._get(phrase)) is None and (senses := self._get(self._stem(phrase))):
             # "Weighing" names the weight, but "covered" is no cover.
             kept = ("names", "flag", *(("counts", "units", "things") if phrase.endswith("s") else ()))
             return {sense: senses[sense] for sense in kept if sense in senses}
         return senses
+
+    def _get(self, phrase: str) -> Senses | None:
+        senses, more = self._senses.get(phrase), self._thing_words.senses(phrase, self._things)
+        return {**(senses or {}), **more} if more else senses
 
     def _look_up(self, word: str) -> Senses:
         if word[0] in "'’":
@@ -109,20 +127,26 @@ class Vocabulary:
         if senses := self._find(word):
             return senses
         if len(word) >= _SHORTEST_TYPO - 1 and word not in self._usual:
-            near = [x for x, rest in self._typos.near(word).items() if x[0] == word[0] and not rest]
-            return self._senses[min(near)] if near else _NOTHING
+            near = (
+                x for typos in (self._typos, self._things.typos) for x, rest in typos.near(word).items() if not rest
+            )
+            for meant in sorted(x for x in near if x[0] == word[0] and len(x) >= _SHORTEST_TYPO):
+                if (senses := self._get(meant)) and any(map(senses.get, _RESPELT)):
+                    return senses
         return _NOTHING
 
     @cached_property
     def _typos(self) -> Typos:
         words = (word for word, senses in self._senses.items() if any(map(senses.get, _RESPELT)))
-        return Typos(word for word in words if len(word) >= _SHORTEST_TYPO)
+        return Typos(word for word in (*words, *self._thing_words.groups) if len(word) >= _SHORTEST_TYPO)
 
     def _entries(self, phrases: Iterable[str], inflected: bool = False) -> Iterator[dict[str, Any]]:
         """The senses of some phrases, to add to. A noun is entered by its stem too."""
-        for phrase in phrases:
-            key = " ".join(_folded(piece) for piece in _PIECE.findall(phrase.translate(_PLAIN_MARKS))) or phrase
-            yield from (self._senses[x] for x in dict.fromkeys([key, self._stem(key) if inflected else key]))
+        return (self._senses[key] for phrase in phrases for key in self._keys(phrase, inflected))
+
+    def _keys(self, phrase: str, inflected: bool) -> Iterable[str]:
+        key = " ".join(_folded(piece) for piece in _PIECE.findall(phrase.translate(_PLAIN_MARKS))) or phrase
+        return dict.fromkeys([key, self._stem(key) if inflected else key])
 
     def _add_language(self, facts: Mapping[str, Any], terms: Terms) -> None:
         for sense, phrases in (facts["words"] | {"plain": [*terms.function, *terms.facts["generic"]]}).items():
@@ -209,22 +233,15 @@ class Vocabulary:
             for senses in self._entries(phrases, inflected=True):
                 senses["flag"] = (column, True)
 
-    def _add_things(self, things: Things, facts: Mapping[str, Any], everyday: Collection[str]) -> None:
-        meanings: dict[str, list[str]] = defaultdict(list)
+    def _words_for_things(self, facts: Mapping[str, Any], lexicon: Lexicon, terms: Terms) -> ThingWords:
+        meanings, groups = defaultdict[str, list[str]](list), defaultdict[str, list[list[str]]](list)
         for word, group in (*((x, some) for some in facts["things"] for x in some), *facts["broader"].items()):
             meanings[word] += group
-        for kind in things.members:
-            for word in {kind, things.name(Thing(kind))}:
-                if self._senses.get(word, {}).keys() <= {"names", "counts", "highest", "orders_any", "flag"}:
-                    self._senses[word] |= {"things": (Thing(kind),)} | ({"everyday": True} if word in everyday else {})
-        # "Daybed" is a "day-bed".
-        for word, thing in things.hyphenated().items():
-            self._senses[word].setdefault("things", (thing,))
         for phrase, group in meanings.items():
-            known = [thing for thing in map(things.of, group) if thing.head in things.members]
-            if found := tuple(dict.fromkeys(thing for thing in known if things.items(thing))):
-                for senses in self._entries([phrase], inflected=True):
-                    senses["things"] = found
+            for key in self._keys(phrase, inflected=True):
+                groups[key].append(group)
+        taken = {word for word, senses in self._senses.items() if not senses.keys() <= _BESIDE_THINGS}
+        return ThingWords(dict(groups), taken, frozenset(lexicon.everyday), terms)
 
 
 def _folded(piece: str) -> str:

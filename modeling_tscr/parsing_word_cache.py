@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from sys import getsizeof
+from typing import Any
 
 MOST_BYTES = 8_000_000
 _LONGEST_WORD = 40
@@ -19,11 +20,21 @@ class WordCache[Value](dict[str, Value]):
     (4, 1000, {'pulp': 4})
     """
 
-    def __init__(self, compute: Callable[[str], Value]) -> None:
-        self._compute, self._bytes = compute, 0
+    def __init__(self, compute: Callable[[str], Value] | None = None) -> None:
+        self._compute: Any = compute
+        self._bytes = 0
 
     def __missing__(self, word: str) -> Value:
-        value = self._compute(word)
+        return self._keep(word, self._compute(word))
+
+    def of(self, word: str, compute: Callable[[str], Value]) -> Value:
+        """A look-up for an owner whose own method computes the values.
+
+        A cache that held that method would keep its owner, and so an old catalogue, until the cycle is collected.
+        """
+        return self._keep(word, compute(word)) if (value := self.get(word)) is None else value
+
+    def _keep(self, word: str, value: Value) -> Value:
         if len(word) <= _LONGEST_WORD:
             size = _size(word) + _size(value) + _BYTES_PER_SLOT
             if self._bytes + size > MOST_BYTES:

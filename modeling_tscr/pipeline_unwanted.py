@@ -1,17 +1,15 @@
 """Finds the items that have a word which the user refuses, such as "Disney" or "leather", so that they sink."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
 from .catalogue_names import Rarity
+from .catalogue_sparse import distinct
 from .parsing_request import Word
 from .parsing_state import ChatState
-from .parsing_words import phrase_of
 
 # A word that so many of the items have tells none of them apart.
 _MOST_SHARE = 0.5
@@ -55,9 +53,9 @@ class Unwanted:
 
     def holders(self, word: Word) -> np.ndarray:
         catalogue, term = self._catalogue, self._tokenizer.term_index.get(word.terms[0])
-        entities = [word.entity] if word.entity else self._entities.get(word.terms[0], ())
+        entities = [word.entity] if word.entity else self._entities(word.terms[0])
         own = self._matcher.holders(term) if term and self._matcher else np.zeros(0, np.int64)
-        nodes = np.unique(
+        nodes = distinct(
             np.concatenate([own, self._lifted_by(word.folded), *map(catalogue.graph.neighbours, entities)])
         )
         items = nodes[catalogue.is_item(nodes)]
@@ -79,11 +77,5 @@ class Unwanted:
             self._lifted[word] = best[(lifts > least) & is_telling]
         return self._lifted[word]
 
-    @cached_property
-    def _entities(self) -> dict[str, list[int]]:
-        catalogue, stem, found = self._catalogue, self._tokenizer.requests.terms.stem, defaultdict(list)
-        ends = catalogue.graph.both_ways()
-        for node in np.unique(ends[catalogue.is_item(ends[:, 0]) & ~catalogue.is_item(ends[:, 1]), 1]).tolist():
-            for word in set(phrase_of(catalogue.names[node]).split()):
-                found[stem(word)].append(node)
-        return found
+    def _entities(self, stem: str) -> list[int]:
+        return [len(self._catalogue) + place for place in self._tokenizer.reader.indexes.by_stem.get(stem, ())]

@@ -10,14 +10,15 @@ from tokenizers import Tokenizer
 from .catalogue import Catalogue
 from .catalogue_features import item_texts
 from .catalogue_index import item_terms
+from .catalogue_lookups import Layered
+from .catalogue_revision import Revision
 from .parsing_lexicon import Lexicon
 from .parsing_messages import Chat, Message
 from .parsing_request import RequestReader
 from .parsing_state import ChatState, ParsedMention
-from .parsing_terms import Terms
 from .parsing_words import WORD, fold
 from .tokenization_padding import Row
-from .tokenization_request import Reliance, request_columns, request_share
+from .tokenization_request import Reliance, TermIndex, request_columns, request_share
 from .tokenization_tscr import TSCRTokenizer
 
 TOKEN_COLUMNS = ("input_ids", "token_type_ids", "message_ids", "word_counts")
@@ -104,26 +105,29 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         self.word_index = {word: index for index, word in enumerate(words)}
         self.sentence_tokenizer = Tokenizer.from_str(sentence_tokenizer) if sentence_tokenizer else None
         super().__init__(catalogue, lexicon, **kwargs)
-        self.term_index = {term: index for index, term in enumerate(terms, len(self))}
+        self.term_index = TermIndex(Layered({term: place for place, term in enumerate(terms)}), len(self))
 
-    def item_terms(self) -> list[dict[str, float]]:
-        return item_terms(self.catalogue, Terms(self.lexicon.requests))
+    def item_terms(self, nodes: Sequence[int]) -> dict[int, dict[str, float]]:
+        indexes = self.reader.indexes
+        return dict(zip(nodes, item_terms(self.catalogue, nodes, indexes.terms, indexes.things), strict=True))
 
     def index_terms(self, of_items: Iterable[Iterable[str]]) -> None:
-        """From now on, give a matcher its input, in the terms that `item_terms` gave."""
-        terms = dict.fromkeys([" ", *chain.from_iterable(of_items)])  # never empty
-        self.term_index = {term: index for index, term in enumerate(terms, len(self))}
+        """From now on, give a matcher its input, also in the terms that `item_terms` gave. No term ever leaves."""
+        known = self.term_index.places
+        terms = dict.fromkeys(x for x in chain([" "], *of_items) if x not in known)  # never empty
+        self.term_index = TermIndex(known.updated({x: n for n, x in enumerate(terms, len(known))}), len(self))
         vars(self).pop("requests", None)
 
-    def with_catalogue(self, catalogue: Catalogue) -> Self:
-        tokenizer = super().with_catalogue(catalogue)
-        if self.term_index:
-            tokenizer.index_terms(tokenizer.item_terms())
-        return tokenizer
+    def changed(self, revision: Revision) -> Self:
+        new = super().changed(revision)
+        vars(new).pop("requests", None)
+        if self.term_index and revision.reworded:
+            new.index_terms(new.item_terms(revision.reweighed).values())
+        return new
 
     @cached_property
     def requests(self) -> RequestReader:
-        return RequestReader(self.reader.indexes, self.term_index)
+        return RequestReader(self.reader.indexes, self.term_index.places)
 
     def states(self, chats: Sequence[Chat]) -> list[ChatState]:
         states = super().states(chats)
@@ -224,9 +228,10 @@ class TSCRPlusTokenizer(TSCRTokenizer):
         dropped = set(places[: max(0, len(places) + 1 - self.history_length)])
         return [pair for place, pair in enumerate(found) if place not in dropped]
 
-    def item_passages(self) -> list[str]:
-        """The text about each item that the sentence encoder reads."""
-        return [self.prompts.get("document", "") + text for text in item_texts(self.catalogue)]
+    def item_passages(self, nodes: Sequence[int] | None = None) -> list[str]:
+        """The text that the sentence encoder reads about each of some items, or of all."""
+        texts = item_texts(self.catalogue, range(len(self.catalogue)) if nodes is None else nodes)
+        return [self.prompts.get("document", "") + text for text in texts]
 
     def spell(self, sentences: Sequence[str]) -> list[list[int]]:
         """The sentence encoder's token ids, which are called pieces here."""

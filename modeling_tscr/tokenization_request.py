@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from .catalogue_lookups import Layered
 from .parsing_request import Request, Wish, Word, as_text
 
 PIECE_COLUMNS = ("newest_pieces", "earlier_pieces", "refused_pieces")
@@ -30,6 +31,22 @@ class Reliance(NamedTuple):
 
     least_share: int = 100
     trust: float = 0.0
+
+
+class TermIndex(Mapping[str, int]):
+    """The id of each term of a matcher: its place among the terms, counted on from the `first` id after the tokens."""
+
+    def __init__(self, places: Layered[str, int], first: int) -> None:
+        self.places, self._first, self._count = places, first, len(places)
+
+    def __getitem__(self, term: str) -> int:
+        return self._first + self.places[term]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return self._count
 
 
 def request_share(request: Request, familiar: Collection[str], reliance: Reliance) -> int:

@@ -3,8 +3,10 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import asdict
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +14,7 @@ import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizer
 
 from .catalogue import Catalogue
+from .catalogue_revision import Revision
 from .checkpoint_files import CHECKSUMS, CONFIG, TOKENIZER_CONFIG, check_checksum, read_json, read_run, record_checksums
 from .checkpoint_privacy import PRIVATE
 from .checkpoint_saving import Saving
@@ -44,9 +47,7 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
     def __init__(self, catalogue: Catalogue, lexicon: Lexicon, **kwargs: Any) -> None:
         self.catalogue, self.lexicon, self.item_ids = catalogue, lexicon, [item.id for item in catalogue]
         self.reader = Reader(Indexes(catalogue, lexicon))
-        self._tokens = [*(f"@{id_}" for id_ in self.item_ids), *(f"#{name}" for name in catalogue.graph.entities)]
-        self._tokens += ["[PAD]", "[MASK]"]
-        self._vocab = {token: index for index, token in enumerate(self._tokens)}
+        self._tokens = [*chain(*_tokens(self.item_ids, catalogue.graph.entities)), "[PAD]", "[MASK]"]
         config = kwargs.pop("config_of_weights", None)
         kwargs = {"model_max_length": 100, "lexicon_label": "", "data_privacy": PRIVATE} | kwargs
         self.lexicon_label, self.data_privacy = kwargs["lexicon_label"], kwargs["data_privacy"]
@@ -123,15 +124,33 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
         rows = ([*state.nodes, mask][-max_length:] for state in states)
         return states, [{"input_ids": row, "attention_mask": [1] * len(row)} for row in rows]
 
-    def with_catalogue(self, catalogue: Catalogue) -> Self:
-        """The same tokenizer over another catalogue."""
-        kept = {name: getattr(self, name) for name in ("model_max_length", "lexicon_label", "data_privacy")}
-        return type(self)(catalogue, self.lexicon, **self._stored().get("words_file", {}), **kept)
+    def changed(self, revision: Revision) -> Self:
+        """The same tokenizer over a changed catalogue. The two share all that is the same."""
+        new, old, catalogue = copy(self), revision.old, revision.new
+        new.catalogue, new.reader = catalogue, Reader(self.reader.indexes.changed(revision))
+        if catalogue.graph.num_nodes > old.graph.num_nodes:
+            ids = [item.id for item in catalogue.items[len(old) :]]
+            items, entities = _tokens(ids, catalogue.graph.entities[len(old.graph.entities) :])
+            new.item_ids, new._tokens = self.item_ids + ids, self._tokens.copy()
+            new._tokens[-2:-2], new._tokens[len(old) : len(old)] = entities, items
+            new._listed = [x + _listed(y) for x, y in zip(self._listed, (items, entities, ()), strict=True)]
+            vars(new).pop("vocabulary_hash", None)
+            # The base class keeps the ids of padding and the mask, and its own way to set them lists every token.
+            special = {new.vocab_size - n: self._added_tokens_decoder[self.vocab_size - n] for n in (2, 1)}
+            new._added_tokens_decoder, new.total_vocab_size = special, new.vocab_size
+            new._added_tokens_encoder = {token.content: id_ for id_, token in special.items()}
+        return new
 
     @cached_property
     def vocabulary_hash(self) -> str:
         """Identifies the tokens and their order. The model's config holds the same value."""
-        return hashlib.sha256(json.dumps(self._identity()).encode()).hexdigest()[:16]
+        return hashlib.sha256(b"[%b]" % b"".join(self._listed)[:-2]).hexdigest()[:16]
+
+    @cached_property
+    def _listed(self) -> list[bytes]:
+        """The entries of the JSON list that is hashed, in the three runs that grow apart from each other."""
+        identity, count, nodes = self._identity(), len(self.catalogue), self.catalogue.graph.num_nodes
+        return [_listed(identity[:count]), _listed(identity[count:nodes]), _listed(identity[nodes:])]
 
     @property
     def config_entries(self) -> dict[str, Any]:
@@ -146,13 +165,16 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
         return len(self._tokens)
 
     def get_vocab(self) -> dict[str, int]:
-        return dict(self._vocab)
+        return dict(zip(self._tokens, range(len(self._tokens)), strict=True))
 
     def tokenize(self, text: str, *args: Any, **kwargs: Any) -> list[str]:
         return [self._tokens[node] for node in self.state(text).nodes] if text.strip() else []
 
     def _convert_token_to_id(self, token: str) -> int | None:
-        return self._vocab.get(token)
+        catalogue, name = self.catalogue, token[1:]
+        if token.startswith("#") and name in catalogue.graph.places:
+            return len(catalogue) + catalogue.graph.places[name]
+        return catalogue.node_of.get(name) if token.startswith("@") else None
 
     def _convert_id_to_token(self, index: int) -> str:
         return self._tokens[index]
@@ -196,3 +218,11 @@ class TSCRTokenizer(Saving, PreTrainedTokenizer):
                 "the second lacks. Take all the files from one checkpoint."
             )
         return kwargs | {"catalogue": catalogue, "lexicon": lexicon, **stored.get("words_file", {})}
+
+
+def _tokens(ids: Sequence[str], entities: Sequence[str]) -> tuple[list[str], list[str]]:
+    return [f"@{id_}" for id_ in ids], [f"#{name}" for name in entities]
+
+
+def _listed(tokens: Sequence[str]) -> bytes:
+    return f"{json.dumps(tokens)[1:-1]}, ".encode() if tokens else b""

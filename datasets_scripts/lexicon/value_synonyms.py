@@ -41,7 +41,7 @@ def value_synonyms(
     # "Tent accessories" are no tents, and "in" is no word for "in-ear".
     taken = {
         *map(terms.stem, (*known, *terms.function, *words["limits"]["words"]["preposition"])),
-        *Things(catalogue, terms).members,
+        *Things(catalogue, terms, facets.price_column).members,
     }
     short = {x: to for phrases in kinds.values() for x, to in _short_forms(phrases) if terms.stem(x) not in taken}
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from datasets_scripts import corpus_of, load_corpus
 from modeling_tscr import Catalogue
-from modeling_tscr.catalogue_variants import products
+from modeling_tscr.catalogue_variants import Products
 from tscr.cli import main
 
 SHOPIFY = """\
@@ -209,7 +209,8 @@ def test_what_cannot_be_told_gets_one_message_with_the_remedy(read, text, messag
     ],
 )
 def test_variants_are_one_product_and_namesakes_are_not(rows, expected):
-    assert products(corpus_of(items=[row | {"id": n} for n, row in enumerate(rows)]).catalogue) == expected
+    catalogue = corpus_of(items=[row | {"id": n} for n, row in enumerate(rows)]).catalogue
+    assert sorted({*map(tuple, Products.of(catalogue).values())}) == list(map(tuple, expected))
 
 
 @pytest.mark.parametrize(

@@ -69,4 +69,4 @@ def with_borrowed_facts(new: Catalogue, names: NameResolver, matches: np.ndarray
         item if item.description or match == UNMATCHED else replace(item, description=old[match].description)
         for item, match in zip(new, matches.tolist(), strict=True)
     )
-    return replace(new, items=items).extended((), triples)
+    return replace(new, items=items, graph=graph.extended(0, triples))

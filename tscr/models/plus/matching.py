@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from modeling_tscr import TSCRPlusTokenizer
+from modeling_tscr.catalogue_revision import Revision
 from modeling_tscr.modeling_matcher import Matcher, joined, meanings_of
 from modeling_tscr.modeling_sentences import SentenceEncoder
 from modeling_tscr.parsing_request import Request
@@ -42,14 +43,11 @@ def build_matcher(
     context: RunContext, tokenizer: TSCRPlusTokenizer, encoder: SentenceEncoder | None, mixed: bool
 ) -> Matcher:
     """Also gives `tokenizer` its terms."""
-    terms = tokenizer.item_terms()
-    tokenizer.index_terms(terms)
     vectors = torch.zeros(len(tokenizer.catalogue), 0)
     if encoder:
-        vectors = cached_vectors(Matcher.passages(tokenizer), encoder, tokenizer, context, mixed).float()
-    matcher = Matcher(vectors.shape[1])
-    matcher.describe(tokenizer, terms, 0, vectors)
-    return matcher
+        texts = list(Matcher.passages(tokenizer, Revision.whole(tokenizer.catalogue)).values())
+        vectors = cached_vectors(texts, encoder, tokenizer, context, mixed).float()
+    return Matcher.from_catalogue(tokenizer, vectors)
 
 
 def familiar_words(spoken: Mapping[str, float]) -> frozenset[str]:

@@ -68,11 +68,12 @@ def encoder_for(corpus: Corpus, lexicon: Lexicon) -> str:
         pieces = AutoTokenizer.from_pretrained(ENGLISH, trust_remote_code=False).backend_tokenizer
     pieces.no_padding()
     pieces.no_truncation()
-    texts = passages(corpus.catalogue)[:: 1 + len(corpus.catalogue) // _TEXTS_TO_JUDGE]
+    count = len(corpus.catalogue)
+    texts = passages(corpus.catalogue, range(count))[:: 1 + count // _TEXTS_TO_JUDGE]
     words = [word for text in texts for word in WORD.findall(text)[:_WORDS_OF_TEXT] if word.isalpha()]
     words = [word for word in words if len(word) > 3 or not word.isascii()]
-    count = len(pieces.encode(" ".join(words), add_special_tokens=False))
-    return ENGLISH if sum(len(word) for word in words if word.isascii()) >= _LETTERS_IN_PIECE * count else MULTILINGUAL
+    spelt = len(pieces.encode(" ".join(words), add_special_tokens=False))
+    return ENGLISH if sum(len(word) for word in words if word.isascii()) >= _LETTERS_IN_PIECE * spelt else MULTILINGUAL
 
 
 @contextmanager
