@@ -37,7 +37,7 @@ test-quick: $(READY)
 # Loading and answering, on the latest Python and the latest release of each library.
 test-latest: $(UV)
 	$(UV) venv --quiet --allow-existing --python $(LATEST_VERSION) $(LATEST)
-	$(UV) pip install --quiet --python $(LATEST) --upgrade --editable ".[serve]" pytest torch-geometric
+	$(UV) pip install --quiet --python $(LATEST) --upgrade --editable ".[mcp,serve]" pytest torch-geometric
 	$(LATEST)/bin/pytest --noconftest tests/test_inference_only.py tests/modeling/test_stored_logits.py
 
 fuzz: $(READY)

@@ -12,6 +12,7 @@ from .migrations import RETIRED_MODULES
 CONFIG = "config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 RUN = "run.json"
+JOURNAL = "changes.jsonl"
 CHECKSUMS = "checksums"
 """The key under which each of the two configs lists the files that were saved with it."""
 
@@ -24,6 +25,8 @@ def outdated(old: Set[str], new: Set[str]) -> set[str]:
     gone = set(filter(_WEIGHTS.fullmatch, old)) if has_weights else set()
     if has_tokenizer and TOKENIZER_CONFIG in old:
         gone.add("words.json")
+    if has_weights and has_tokenizer and TOKENIZER_CONFIG in old:
+        gone.add(JOURNAL)
     if has_weights and has_tokenizer and "configuration_tscr.py" in old:
         gone |= {file.name for file in Path(__file__).parent.glob("[!_]*.py")}
         gone |= {f"{name}.py" for name in RETIRED_MODULES if "checkpoint_files.py" not in old}

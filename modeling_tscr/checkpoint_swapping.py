@@ -4,15 +4,17 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from .checkpoint_files import CONFIG, outdated
 
 SCRATCH = ".saving"
 """How the name starts of whatever a killed swap has left."""
+
+_held: set[Path] = set()
 
 
 @contextmanager
@@ -26,17 +28,43 @@ def swapped_into(folder: Path) -> Iterator[Path]:
         yield folder
         return
     folder.mkdir(parents=True, exist_ok=True)
-    lock, new = folder / f"{SCRATCH}.lock", folder / SCRATCH / "new"
-    with FileLock(lock):
+    new = folder / SCRATCH / "new"
+    # A save waits for another save, which is short, but not for a server.
+    with _locked(folder / f"{SCRATCH}.lock", waits=True), held(folder):
         try:
-            _settle(folder)
             new.mkdir(parents=True)
             yield new
             _commit(folder, new)
         finally:
             _settle(folder)
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keep every other process from writing to a checkpoint's folder, or refuse if one holds it already."""
+    with ExitStack() as stack:
+        if (place := folder.resolve()) not in _held:
+            try:
+                stack.enter_context(_locked(place / f"{SCRATCH}.held", waits=False))
+            except Timeout:
+                raise ValueError(
+                    f"{folder} is being written by another process: a server with a token, `tscr update` or a "
+                    "training run. Stop that one first, or work on a copy of the folder."
+                ) from None
+            _held.add(place)
+            stack.callback(_held.discard, place)
+        _settle(folder)
+        yield
+
+
+@contextmanager
+def _locked(file: Path, waits: bool) -> Iterator[None]:
+    with FileLock(file, blocking=waits):
+        try:
+            yield
+        finally:
             with suppress(OSError):  # Windows keeps an open file, and its lock deletes it afterwards
-                lock.unlink()
+                file.unlink()
 
 
 def _commit(folder: Path, new: Path) -> None:

@@ -30,11 +30,16 @@ def read_pairs(pairs: Pairs) -> list[tuple[str, str]]:
 
 
 class ColumnChoices:
-    """Pairs of a use and a column. Each applies to whichever table has that column and such a use."""
+    """Pairs of a use and a column. Each applies to whichever table has that column and such a use.
 
-    def __init__(self, pairs: Pairs = None) -> None:
-        self._pairs = [(use, column_name(column)) for use, column in read_pairs(pairs)]
-        self._applied: set[tuple[str, str]] = set()
+    Args:
+        earlier: The pairs of an earlier run. Each holds if a table has its column, and `pairs` do not take its place.
+    """
+
+    def __init__(self, pairs: Pairs = None, earlier: Pairs = None) -> None:
+        new, old = ([(use, column_name(column)) for use, column in read_pairs(some)] for some in (pairs, earlier))
+        old = [pair for pair in old if not any(_replaces(other, pair) for other in new)]
+        self._pairs, self._applied = [*old, *new], set(old)
         if any(use not in _KNOWN or not column for use, column in self._pairs):
             raise ValueError(
                 f"The columns {pairs!r:.100} are not understood. Give a use and then your column, as in "
@@ -65,3 +70,11 @@ class ColumnChoices:
         for use, column in self._pairs:
             if (use, column) not in self._applied:
                 raise ValueError(f"--columns has {use}={column}, but no table with such a use has that column.")
+
+
+def _replaces(new: tuple[str, str], old: tuple[str, str]) -> bool:
+    """A use such as `title` goes to one column, and a column has one use and one type."""
+    is_same_use = new[0] == old[0] and new[0] in ITEM_USES
+    return is_same_use or (
+        new[1] == old[1] and ("ignore" in (new[0], old[0]) or (new[0] in _TYPES) == (old[0] in _TYPES))
+    )

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from statistics import median
 from typing import Any
 
+from modeling_tscr.catalogue import Catalogue
 from modeling_tscr.catalogue_amounts import read_amount
 from modeling_tscr.catalogue_cells import cell_text, cell_values, plain_text
 from modeling_tscr.catalogue_columns import is_prose_name
@@ -25,8 +26,14 @@ def title_columns(columns: Collection[str]) -> list[str]:
     return next(filter(None, ([x for x in columns if re.fullmatch(pattern, x)] for pattern in _TITLES)), [])
 
 
-def itemised(source: Origin, rows: list[Row], columns: Sequence[str]) -> tuple[list[Row], dict[str, str]]:
-    """The rows, and a note on each column that gave the ids or the titles."""
+def itemised(
+    source: Origin, rows: list[Row], columns: Sequence[str], known: Catalogue | None = None
+) -> tuple[list[Row], dict[str, str], bool]:
+    """The rows, a note on each column that gave the ids or the titles, and whether one gave the ids.
+
+    Args:
+        known: The catalogue of which this is a newer export. Titles are made as its own were.
+    """
     titles = title_columns(columns)
     if len(titles) != 1:
         found = (
@@ -41,10 +48,11 @@ def itemised(source: Origin, rows: list[Row], columns: Sequence[str]) -> tuple[l
         row["title"] = row.pop(title, None)
         if id_:
             row["id"] = row[id_] if id_ in ("sku", "asin") or id_.startswith("isbn") else row.pop(id_, None)
-    if detail := _telling_column(rows, columns):
+    series = "series" if title == "title" else title
+    if detail := _known_telling_column(known, series, columns) if known else _telling_column(rows, columns):
         notes[title] = f"shared by many items, so a series; each title goes on with {detail!r}"
         for _, row in rows:
-            row["series" if title == "title" else title] = row["title"]
+            row[series] = row["title"]
             row["title"] = f"{cell_text(row['title'])} {cell_text(row.get(detail))}"
     if not id_:
         notes[title] += ", and the ids too, since no column has those"
@@ -52,7 +60,7 @@ def itemised(source: Origin, rows: list[Row], columns: Sequence[str]) -> tuple[l
     merged = _merged(source, rows)
     if id_ and len(merged) < len(rows):
         notes[id_] += f"; {len(rows) - len(merged):,} rows repeat one, and add their categories to that item"
-    return merged, notes
+    return merged, notes, bool(id_)
 
 
 def _id_column(rows: list[Row], columns: Sequence[str]) -> str:
@@ -82,6 +90,14 @@ def _telling_column(rows: list[Row], columns: Sequence[str]) -> str | None:
         if is_short and len(kinds) > 1.5 * len(set(titles)):
             return column
     return None
+
+
+def _known_telling_column(known: Catalogue, series: str, columns: Sequence[str]) -> str | None:
+    def tells(column: str) -> bool:
+        found = [f" {text}" in item.title for item in known for text in cell_values(item.fields.get(column))[:1]]
+        return 2 * sum(found) > len(found)
+
+    return next(filter(tells, filter(is_prose_name, columns)), None) if series in known.columns else None
 
 
 def _name_by_title(rows: list[Row], columns: Sequence[str]) -> None:

@@ -14,9 +14,9 @@ from modeling_tscr.catalogue_rows import ItemRows, read_items
 from modeling_tscr.parsing_words import name_key
 
 from .choices import ITEM_USES, ColumnChoices
-from .files import DataError, Records
+from .files import DataError, Origin, Records
 from .item_table import NO_TITLE, itemised, title_columns
-from .shop_exports import as_products
+from .shop_exports import Products, Row, as_products
 from .tables import Header, by_column, columns_in, header_with
 
 logger = logging.getLogger(__name__)
@@ -40,29 +40,57 @@ class ReadCatalogue(NamedTuple):
     notes: dict[str, str]
 
 
+class ItemTable(NamedTuple):
+    """A row for each item, whose cells are still to be read.
+
+    Attributes:
+        has_ids: A column gave the ids.
+        given: The types that the user has set.
+        names: The name in `rows` of each column of `products`, unless it is ignored.
+        notes: On the columns that gave the ids and the titles.
+    """
+
+    rows: list[Row]
+    has_ids: bool
+    given: dict[str, Column]
+    names: dict[str, str]
+    notes: dict[str, str]
+    products: Products
+
+
 def item_header(choices: ColumnChoices) -> Header:
     return Header(lambda names: bool(title_columns(choices.new_names(ITEM_USES, names).values())), "a title", NO_TITLE)
 
 
-def read_catalogue(table: Records, edges: Records | None, choices: ColumnChoices) -> ReadCatalogue:
+def item_rows(table: Records, choices: ColumnChoices, known: Catalogue | None = None) -> ItemTable:
+    """For `known`, see `itemised`."""
     source, rows = table.source, list(by_column(table, ("id", "title")))
     if not rows:
         raise DataError(source, None, "there are no items. Add a row for each below the header.")
     written = columns_in(rows)
     choices.chosen(["ignore"], written)
-    rows, other_ids, format_ = as_products(source, rows, written)
-    columns = columns_in(rows)
-    names = choices.new_names(ITEM_USES, columns)
-    rows = [(line, {names[column]: cell for column, cell in row.items() if column in names}) for line, row in rows]
-    rows, notes = itemised(source, rows, list(names.values()))
+    products = as_products(source, rows, written)
+    names = choices.new_names(ITEM_USES, columns_in(products.rows))
+    rows = [(line, {names[name]: cell for name, cell in row.items() if name in names}) for line, row in products.rows]
+    rows, notes, has_ids = itemised(source, rows, list(names.values()), known)
     given = {names[column]: kind for column, kind in choices.types(names).items()}
+    return ItemTable(rows, has_ids, given, names, notes, products)
+
+
+def log_unread(source: Origin, read: ItemRows) -> None:
+    for name in read.unread:
+        logger.info("%s: the column %r holds %s.", source, name, _note(name, read.columns[name], read))
+
+
+def read_catalogue(table: Records, edges: Records | None, choices: ColumnChoices) -> ReadCatalogue:
+    rows, _, given, names, notes, (products, other_ids, format_) = item_rows(table, choices)
+    source, columns = table.source, columns_in(products)
     read = read_items(rows, partial(DataError, source), given=given)
 
     notes |= {name: _note(name, column, read) for name, column in read.columns.items() if name not in notes}
     notes |= {"aliases": "other titles"} if "aliases" in names.values() else {}
     notes = {column: notes.pop(names[column], "empty") if column in names else "ignored" for column in columns} | notes
-    for name in read.unread:
-        logger.info("%s: the column %r holds %s.", source, name, _note(name, read.columns[name], read))
+    log_unread(source, read)
     if format_:
         notes = {"(format)": f"a {format_} export, read as a row for each product with the columns below"} | notes
     triples = read.triples + (list(_read_edges(edges, {x.id: n for n, x in enumerate(read.items)})) if edges else [])

@@ -85,6 +85,17 @@ def _is_blank(row: Any) -> bool:
     )
 
 
+def items_file(path: Path) -> Path:
+    """The file itself, or the one of a folder that holds the items."""
+    if path.is_dir():
+        return _find_files(path)["items"]
+    if not path.is_file():
+        raise DataError(path, None, "there is no such file or folder.")
+    if path.suffix.casefold() not in SUFFIXES:
+        raise DataError(path, None, f"this is not a table. Pass a file whose name ends in {', '.join(SUFFIXES)}.")
+    return path
+
+
 def _find_files(folder: Path) -> dict[str, Path]:
     """The file for each part of a corpus, whatever its letter case. An export may keep the name that it came with."""
     files: dict[str, Path] = {}

@@ -8,11 +8,15 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from modeling_tscr import TASK, RecommendationPipeline, TSCRTokenizer
 from modeling_tscr.checkpoint_files import CONFIG, RUN, read_run
+from modeling_tscr.checkpoint_replaying import replay_journal
 from modeling_tscr.checkpoint_swapping import swapped_into
 
 from .cards import pointed_at, write_card
 from .devices import checked_device
-from .output import Output
+from .output import Output, check_writable
+
+COLUMNS = "columns"
+"""The key under which the record of a run on the user's own files has its `--columns`."""
 
 
 def save_checkpoint(model: PreTrainedModel, tokenizer: TSCRTokenizer, run: dict[str, Any], folder: Path) -> None:
@@ -37,6 +41,18 @@ def copy_checkpoint(recommend: RecommendationPipeline, source: Path, folder: Pat
     save_checkpoint(recommend.model, recommend.tokenizer, run, folder)
     text = card.read_text(encoding="utf-8-sig") if card.is_file() else write_card(recommend.tokenizer, run, name)
     (folder / "README.md").write_text(pointed_at(text, name), encoding="utf-8")
+
+
+def changeable_folder(checkpoint: str, remedy: str = "", is_written: bool = True) -> Path:
+    """The folder of a checkpoint whose catalogue is to be changed."""
+    if not (Path(checkpoint) / CONFIG).is_file():
+        raise ValueError(
+            f"{checkpoint} is not a checkpoint's folder, so changes cannot be kept there. If it is on the Hub, fetch "
+            f"it first with `hf download NAME --local_dir FOLDER`. {remedy}".strip()
+        )
+    if is_written:
+        check_writable(Path(checkpoint), f"Copy the checkpoint to a folder that may be written. {remedy}".strip())
+    return Path(checkpoint)
 
 
 def load_pipeline(checkpoint: str, device: str | None = None) -> RecommendationPipeline:
@@ -66,4 +82,6 @@ def load_pipeline(checkpoint: str, device: str | None = None) -> RecommendationP
             "Take all the files from one checkpoint."
         )
     tokenizer = AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
-    return RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK, device=wanted)
+    recommend = RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK, device=wanted)
+    replay_journal(recommend)
+    return recommend

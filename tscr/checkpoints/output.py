@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from modeling_tscr.checkpoint_files import RUN, read_run
-from modeling_tscr.checkpoint_swapping import SCRATCH
+from modeling_tscr.checkpoint_swapping import SCRATCH, held
 from tscr.training.progress import Progress, difference
 from tscr.training.storage import make_private, write_json
 
@@ -79,7 +79,7 @@ class Output:
             raise ValueError(f"Another run is writing to {self.folder}. Choose another --output_dir.") from None
         ended = False
         try:
-            with lock:
+            with lock, held(self.folder):
                 self.check()
                 if self.resume and self._identity.exists():
                     if changes := difference(json.loads(self._identity.read_bytes()), identity):
@@ -107,9 +107,9 @@ class Output:
         )
 
 
-def check_writable(folder: Path) -> None:
+def check_writable(folder: Path, remedy: str = "Choose another --output_dir.") -> None:
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        raise ValueError(f"Cannot write to {folder} ({error.strerror}). Choose another --output_dir.") from None
+        raise ValueError(f"Cannot write to {folder} ({error.strerror}). {remedy}") from None

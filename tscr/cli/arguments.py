@@ -25,7 +25,8 @@ _EXTRAS = dict.fromkeys(
     "train",
 )
 _EXTRAS |= dict.fromkeys(("bm25s", "pandas", "python_calamine"), "train")
-_EXTRAS |= dict.fromkeys(("fastapi", "pydantic", "starlette", "uvicorn"), "serve")
+_EXTRAS |= dict.fromkeys(("fastapi", "fastapi_offline", "pydantic", "starlette", "uvicorn"), "serve")
+_EXTRAS |= {"mcp": "mcp"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -140,6 +141,32 @@ def _parser() -> argparse.ArgumentParser:
     serve.set_defaults(run=commands.run_serve)
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     serve.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free port")
+    serve.add_argument(
+        "--allow_origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="a site whose pages may call the API, such as https://shop.example; may be repeated (default: none)",
+    )
+    serve.add_argument(
+        "--token_file",
+        type=Path,
+        metavar="FILE",
+        help="holds the token that lets clients change the catalogue (default: TSCR_TOKEN; with neither, none may)",
+    )
+
+    update = choices.add_parser("update", parents=[device], help="add, change and withdraw items by a newer export")
+    update.set_defaults(run=commands.run_update)
+    update.add_argument("checkpoint", help="a checkpoint's folder")
+    update.add_argument("export", type=Path, help="the whole catalogue, as a file or in a folder")
+    update.add_argument("--columns", help="what your columns hold, where that differs from training")
+    update.add_argument("--new_columns", action="store_true", help="add columns that training may have ignored")
+    update.add_argument("--dry_run", "--dry-run", action="store_true", help="print the changes, and save nothing")
+    update.add_argument("--all", action="store_true", help="list every item that changes, and not only the first")
+    update.add_argument("-y", "--yes", action="store_true", help="do not ask before withdrawing much of the catalogue")
+
+    mcp = choices.add_parser("mcp", parents=[trained], help="let a language model search the catalogue, over MCP")
+    mcp.set_defaults(run=commands.run_mcp)
 
     publish = choices.add_parser("publish", parents=[hub], help="upload a checkpoint to the Hub in one commit")
     publish.set_defaults(run=commands.run_publish)

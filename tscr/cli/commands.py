@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections import Counter
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from tscr.reports import (
     quieten_loading,
     show,
 )
+from tscr.serving.origins import read_origin
+from tscr.serving.tokens import read_token
 from tscr.training.threads import allowed_threads
 
 
@@ -46,6 +49,7 @@ def run_train(args: argparse.Namespace) -> str:
 
     from modeling_tscr.checkpoint_privacy import must_be_private
     from modeling_tscr.checkpoint_uploading import open_repository
+    from tscr.checkpoints.folder import COLUMNS, save_run
     from tscr.checkpoints.hub import publish
     from tscr.training.hardware import start_accelerator
     from tscr.training.run import data_privacy, run_training
@@ -58,7 +62,7 @@ def run_train(args: argparse.Namespace) -> str:
     if pushes:
         open_repository(args.hub_model_id, must_be_private(data_privacy(corpus, old), args.private))
     try:
-        run = run_training(corpus, recipe, output, accelerator, args.seed, args.cache_dir, old).run
+        trained = run_training(corpus, recipe, output, accelerator, args.seed, args.cache_dir, old)
     except KeyboardInterrupt, OSError:
         if output.unfinished and accelerator.is_main_process:
             print("\nThe run is saved up to its last whole epoch. Add --resume to go on.", file=sys.stderr)
@@ -66,7 +70,9 @@ def run_train(args: argparse.Namespace) -> str:
     accelerator.end_training()
     if not accelerator.is_main_process:
         return ""
-    show(f"{corpus.note if corpus.synthetic else format_run(run)}\nCheckpoint: {output_dir}")
+    if corpus.readings and COLUMNS not in trained.run:
+        save_run(trained.run | {COLUMNS: args.columns or ""}, trained.tokenizer, output_dir, output_dir)
+    show(f"{corpus.note if corpus.synthetic else format_run(trained.run)}\nCheckpoint: {output_dir}")
     return f"Published: {publish(output_dir, args.hub_model_id, args.private)}" if pushes else ""
 
 
@@ -138,9 +144,36 @@ def run_chat(args: argparse.Namespace) -> None:
 def run_serve(args: argparse.Namespace) -> None:
     if not 0 <= args.port < 2**16:
         raise ValueError(f"--port must be between 0 and 65535, not {args.port}.")
-    from tscr.serving.server import serve
+    origins = [read_origin(each) for given in args.allow_origin for each in given.split(",")]
+    token = read_token(args.token_file)
 
-    serve(_load(args.checkpoint, args.device), args.host, args.port, args.top_k)
+    from modeling_tscr.checkpoint_journal import open_journal
+    from tscr.checkpoints.folder import changeable_folder
+    from tscr.serving.server import create_app, serve
+    from tscr.serving.writes import Writes
+
+    folder = token and changeable_folder(args.checkpoint, "To serve it without writes, give no token.")
+    with open_journal(folder) if folder else nullcontext() as journal:
+        recommend = _load(args.checkpoint, args.device)
+        recommend("Hello, a warm-up", top_k=args.top_k)
+        writes = Writes(token, journal) if journal else None
+        serve(create_app(recommend, args.top_k, origins, writes), args.host, args.port)
+
+
+def run_update(args: argparse.Namespace) -> str:
+    from .update import update
+
+    _prepare_loading()
+    return update(args)
+
+
+def run_mcp(args: argparse.Namespace) -> None:
+    from tscr.serving.mcp_server import create_server
+
+    # Standard output is the protocol's alone.
+    with redirect_stdout(sys.stderr):
+        server = create_server(_load(args.checkpoint, args.device))
+    server.run("stdio")
 
 
 def run_publish(args: argparse.Namespace) -> str:
@@ -159,10 +192,14 @@ def _corpus(args: argparse.Namespace, unknown: Counter[str] | None = None) -> An
 
 
 def _load(checkpoint: str, device: str | None) -> Any:
-    import torch
-
     from tscr.checkpoints.folder import load_pipeline
+
+    _prepare_loading()
+    return load_pipeline(checkpoint, device)
+
+
+def _prepare_loading() -> None:
+    import torch
 
     quieten_loading()
     torch.set_num_threads(allowed_threads())
-    return load_pipeline(checkpoint, device)

@@ -1,116 +1,121 @@
 """The JSON API of `tscr serve`, with the chat page at its root."""
 
-import asyncio
-import re
 import socket
 import sys
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import asdict
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.responses import JSONResponse, PlainTextResponse
-from pydantic import BaseModel
-from starlette.requests import ClientDisconnect
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import PlainTextResponse
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from modeling_tscr import RecommendationPipeline
 
+from .answers import Answer, Health, Overview, Turn
+from .bodies import Conversation, Question
 from .page import mount_page
-from .schemas import Answer, Body, ChatRequest, Question, Refusal, Turn, read_body, refusal
 from .shutdown import PromptServer
+from .worker import Worker, described, refusal
+from .writes import Writes, add_writes
 
 MAX_REQUEST_BYTES = 1_000_000
-_JSON_TYPE = re.compile(r"application/([^;]*\+)?json\s*(;|$)", re.IGNORECASE)
-_ANYWHERE: dict[int | str, dict[str, Any]] = {
+_ANYWHERE = {
     413: {
         "description": f"The body is over {MAX_REQUEST_BYTES:,} bytes",
         "content": {"text/plain": {"schema": {"type": "string"}}},
     }
 }
-_IN_THE_WORKER: dict[int | str, dict[str, Any]] = {
-    422: {"model": Refusal, "description": "Bad input"},
-    503: {"model": Refusal, "description": "The server stopped before it had an answer"},
+_PAGE = {
+    "summary": "The chat page",
+    "operationId": "page",
+    "responses": {"200": {"description": "The same page as at /", "content": {"text/html": {}}}},
 }
 
 
-def create_app(recommend: RecommendationPipeline, top_k: int = 5) -> FastAPI:
-    """The API and the page, which shows `top_k` items a turn."""
-    app = FastAPI(
+def create_app(
+    recommend: RecommendationPipeline, top_k: int = 5, origins: Sequence[str] = (), writes: Writes | None = None
+) -> FastAPI:
+    """The API and the page.
+
+    Args:
+        top_k: The items in a turn, unless a request says otherwise.
+        origins: The other sites whose pages may read from the API.
+        writes: Without it, the catalogue cannot be changed.
+    """
+    app = FastAPIOffline(
         title="TSCR",
         summary="A chat goes in; ranked, explained items come out.",
         redoc_url=None,
-        max_body_size=MAX_REQUEST_BYTES,
         responses=_ANYWHERE,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
     )
     # One request at a time has all of torch's threads, and its answer cannot depend on who else is asking.
-    worker = ThreadPoolExecutor(max_workers=1)
+    worker = Worker()
 
-    async def in_worker[B: Body](request: Request, model: type[B], answer: Callable[[B], BaseModel]) -> Response:
-        """FastAPI would parse, validate and serialise on the event loop. Here a request waits as bytes."""
-        try:
-            content = await request.body()
-        except ClientDisconnect:
-            return Response(status_code=422)
-        # Another site's page can send any other type without asking first.
-        if not _JSON_TYPE.match(request.headers.get("content-type", "")):
-            return JSONResponse(refusal("body: send JSON, with Content-Type: application/json."), 422)
-        return await asyncio.wrap_future(worker.submit(_respond, content, model, answer))
+    def reply(body: Conversation) -> dict[str, Any]:
+        return recommend.reply(body.messages, **{"top_k": top_k} | body.options())
 
-    def answer(question: Question) -> Answer:
-        chat, options = question.messages, question.model_dump(exclude={"messages"})
-        found: list[Any] = recommend(chat, **options)
-        understood = recommend.understand(chat, **options)
-        return Answer(mentions=recommend.tokenizer.mentions(chat), understood=understood, recommendations=found)
+    def answer(body: Question) -> dict[str, Any]:
+        # A copy keeps its catalogue through all three calls, whatever is written meanwhile.
+        fixed, messages, options = copy(recommend), body.messages, body.options()
+        return {
+            "mentions": list(map(asdict, fixed.tokenizer.mentions(messages))),
+            "understood": fixed.understand(messages, **options),
+            "recommendations": fixed(messages, **options),
+        }
 
-    @app.get("/health")
-    async def health() -> dict[str, str | int]:
-        return {"status": "ok", "items": len(recommend.tokenizer.item_ids)}
-
-    @app.post("/recommend", response_model=Answer, responses=_IN_THE_WORKER, openapi_extra=_takes(Question))
-    async def recommend_items(request: Request) -> Response:
-        """What was understood in the chat, and the best items for it."""
-        return await in_worker(request, Question, answer)
-
-    def reply(request: ChatRequest) -> Turn:
-        return Turn(**recommend.reply(request.messages, **{"top_k": top_k} | request.options()))
-
-    @app.post("/chat", response_model=Turn, responses=_IN_THE_WORKER, openapi_extra=_takes(ChatRequest))
+    @app.post("/chat", **described(Turn, Conversation))
     async def chat(request: Request) -> Response:
         """The assistant's next message. Add it to `messages`, and send them all with the user's next one."""
-        return await in_worker(request, ChatRequest, reply)
+        return await worker.answer(request, Conversation, reply)
 
-    @app.get("/catalogue")
-    async def catalogue() -> dict[str, Any]:
+    @app.post("/recommend", **described(Answer, Question))
+    async def recommend_items(request: Request) -> Response:
+        """What was understood in the chat, and the best items for it."""
+        return await worker.answer(request, Question, answer)
+
+    @app.get("/catalogue", **described(Overview))
+    async def catalogue() -> Response:
         """What the catalogue is about, requests to try, and the columns that a chat can set limits on."""
-        return await asyncio.wrap_future(worker.submit(recommend.overview))
+        return await worker.run(recommend.overview)
+
+    @app.get("/health")
+    async def health() -> Health:
+        """Answered at once, however busy the server is."""
+        known = recommend.tokenizer.catalogue
+        return Health(status="ok", items=len(known) - len(known.withdrawn))
 
     @app.exception_handler(413)
     async def too_large(_: Request, error: HTTPException) -> Response:
         # Starlette answers in plain text if the length was declared, and a chunked body should get the same.
         return PlainTextResponse(error.detail, 413)
 
+    @app.exception_handler(405)
+    async def wrong_method(request: Request, error: HTTPException) -> Response:
+        # Starlette names the methods of an address's first route alone.
+        allowed = {"Allow": "GET, HEAD, POST"} if request.url.path == "/chat" else error.headers
+        return refusal(405, error.detail, allowed)
+
+    add_writes(app, recommend, writes)
     mount_page(app)
+    app.openapi()["paths"]["/chat"]["get"] = _PAGE
+    # FastAPI's own limit is outside all middleware, where another site's page could not read its refusal.
+    app.add_middleware(RequestBodyLimitMiddleware, MAX_REQUEST_BYTES)
+    if origins:
+        # Neither the methods that write nor the Authorization header are allowed.
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
     return app
 
 
-def serve(recommend: RecommendationPipeline, host: str, port: int, top_k: int) -> None:
+def serve(app: FastAPI, host: str, port: int) -> None:
     """Serve until Ctrl-C or SIGTERM, which ends the process."""
-    recommend("Hello, a warm-up", top_k=top_k)
-    app = create_app(recommend, top_k)
     listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     print(f"Chat at {address}, API docs at {address}/docs", file=sys.stderr, flush=True)
     PromptServer(app).run([listener])
-
-
-def _takes(model: type[Body]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": model.model_json_schema()}}}}
-
-
-def _respond[B: Body](content: bytes, model: type[B], answer: Callable[[B], BaseModel]) -> Response:
-    try:
-        answered = answer(read_body(model, content))
-    except ValueError as error:
-        return JSONResponse(refusal(str(error)), 422)
-    return Response(answered.model_dump_json(exclude_unset=True), media_type="application/json")

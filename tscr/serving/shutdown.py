@@ -7,10 +7,9 @@ import socket
 from types import FrameType
 
 import uvicorn
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .schemas import refusal
+from .worker import refusal
 
 GRACE_SECONDS = 2
 
@@ -52,7 +51,7 @@ def _refusing_when_cancelled(app: ASGIApp) -> ASGIApp:
             if scope["type"] != "http":
                 raise
             if not started:
-                await JSONResponse(refusal("The server is stopping."), 503)(scope, receive, send)
+                await refusal(503, "The server is stopping.")(scope, receive, send)
             elif not finished:
                 await send({"type": "http.response.body"})
 

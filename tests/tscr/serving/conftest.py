@@ -10,8 +10,21 @@ import pytest
 from selenium import webdriver
 
 from tscr.checkpoints.folder import load_pipeline
+from tscr.cli import main
 
 TRAP = "<img src=x onerror=document.title=1> **bold** $$x$$"
+# Model-written.
+SHOP = """\
+id,title,category,colour,price,washable,stock,description
+s1,Linen sofa,Sofas,Grey,900,yes,3,A light sofa for three
+s2,Leather sofa,Sofas,Black,2400,no,1,Soft hide on a frame of beech
+s3,Corner sofa,Sofas,Blue|Grey,1500,yes,0,Fills a corner
+d1,Oak desk,Desks,,320,no,8,Solid wood with two drawers
+d2,Corner desk,Desks,Black,280,no,2,Room for two screens
+d3,Folding desk,Desks,Red,90,no,5,Folds flat against a wall
+t/1 é?,Coffee table,Tables,Black,120,no,4,Low and square
+t2,Dining table,Tables,Grey,,no,6,Seats six
+"""
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +75,32 @@ def browser():
     options.set_capability("goog:loggingPrefs", {"performance": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
         yield browser
+
+
+@pytest.fixture(scope="session")
+def shop_table():
+    return SHOP
+
+
+@pytest.fixture(scope="session")
+def trained_on(tmp_path_factory):
+    """Trains on the text of an items.csv, and gives the checkpoint's folder."""
+
+    def train(table, *options):
+        folder = tmp_path_factory.mktemp("shop")
+        (folder / "items.csv").write_text(table, encoding="utf-8")
+        assert main(["train", "--data_dir", str(folder), "--output_dir", str(folder / "run"), *options]) == 0
+        return folder / "run"
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def shop_checkpoint(trained_on):
+    return trained_on(SHOP)
+
+
+@pytest.fixture
+def shop(shop_checkpoint, tmp_path):
+    """A copy of the shop's checkpoint, which a test may change."""
+    return shutil.copytree(shop_checkpoint, tmp_path / "shop")

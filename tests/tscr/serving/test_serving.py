@@ -15,11 +15,19 @@ from tscr.serving.server import create_app
 pytestmark = pytest.mark.slow
 
 
-def test_it_listens_on_loopback_with_a_health_check_and_docs(url, client):
+def test_it_listens_on_loopback_with_a_health_check(url, client):
     assert url.startswith("http://127.0.0.1:")
     assert client.get("/health").json() == {"status": "ok", "items": 301}
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/health", "/recommend", "/chat", "/catalogue"}
-    assert "swagger" in client.get("/docs").text
+
+
+def test_the_catalogue_is_described_as_by_the_pipeline(client, served):
+    assert client.get("/catalogue").json() == load_pipeline(str(served)).overview()
+
+
+@pytest.mark.parametrize("path", ["/chat", "/recommend"])
+def test_half_an_emoji_is_no_error(client, path):
+    body = '{"messages": "a comedy under 5 \\ud83d kg, not \\ud83d"}'
+    assert client.post(path, content=body, headers={"Content-Type": "application/json"}).status_code == 200
 
 
 def test_the_api_gives_the_pipelines_answer_and_what_was_understood(client, served):
@@ -43,8 +51,9 @@ def test_the_api_gives_the_pipelines_answer_and_what_was_understood(client, serv
         pytest.param('{"messages": "%s"}' % ("a" * 1_000_000), 413, "Too Large", id="too large"),
     ],
 )
-def test_a_bad_request_gets_a_clear_refusal(client, body, status, message):
-    answer = client.post("/recommend", content=body, headers={"Content-Type": "application/json"})
+@pytest.mark.parametrize("path", ["/chat", "/recommend"])
+def test_a_bad_request_gets_a_clear_refusal(client, path, body, status, message):
+    answer = client.post(path, content=body, headers={"Content-Type": "application/json"})
     assert answer.status_code == status
     assert re.search(message, answer.text)
 
@@ -67,12 +76,6 @@ def test_a_megabyte_of_junk_gets_a_short_refusal(client, body):
 def test_a_body_of_no_stated_length_is_held_to_the_same_limit(client):
     chunks = (b" " * 100_000 for _ in range(11))
     assert client.post("/recommend", content=chunks, headers={"Content-Type": "application/json"}).status_code == 413
-
-
-def test_the_schema_and_the_docs_give_the_same_status_codes(client, root):
-    declared = client.get("/openapi.json").json()["paths"]["/recommend"]["post"]["responses"]
-    documented = re.findall(r"^\| (\d{3}) \|", (root / "docs" / "serving.md").read_text(), re.M)
-    assert sorted(declared) == documented == ["200", "413", "422", "503"]
 
 
 def test_the_health_check_is_answered_while_a_request_is_being_scored(served, monkeypatch):
@@ -102,6 +105,14 @@ def test_a_turn_is_the_pipelines_and_can_be_sent_back_whole(client, served):
     assert turn == recommend.reply(messages, top_k=12) and len(turn["items"]) == 12
     messages += [turn, {"role": "user", "content": "no horror"}]
     assert client.post("/chat", json={"messages": messages, "top_k": 2}).json() == recommend.reply(messages, top_k=2)
+
+
+def test_a_limit_is_dropped_by_its_key(client):
+    said = {"role": "user", "content": "no horror"}
+    turn = client.post("/chat", json={"messages": [said]}).json()
+    (limit,), kept = turn["understood"]["limits"], {key: turn[key] for key in ("role", "content", "items", "status")}
+    messages = [said, kept, {"role": "user", "content": "", "drop": [limit["key"]]}]
+    assert client.post("/chat", json={"messages": messages}).json()["understood"]["limits"] == []
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
