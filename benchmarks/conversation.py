@@ -44,7 +44,7 @@ def value(item: Item, column: str) -> Any:
 
 
 def is_right(expect: Item, turn: Item, shown: list[Item]) -> bool:
-    kind, status, found, column = expect["kind"], turn["status"], turn["recommendations"], expect.get("column")
+    kind, status, column = expect["kind"], turn["status"], expect.get("column")
     positions = expect.get("positions") or [expect.get("position")]
     meant = [shown[place - 1] for place in positions if place and place <= len(shown)] or shown
     ids, is_new = {item["id"] for item in meant}, not {x["id"] for x in shown}.intersection(turn["items"])
@@ -74,7 +74,7 @@ def is_right(expect: Item, turn: Item, shown: list[Item]) -> bool:
         case "off_topic":
             return status == "not_understood"
         case "missing":
-            return bool(re.search("do not have|Nothing in the catalogue", turn["content"]))
+            return bool(re.search("do not have|found nothing", turn["content"]))
         case "social":
             return status == "answer" and "does not say" not in turn["content"]
     return status in ("ok", "no_match") and not (likes | dislikes) & {x["id"] for x in shown}
@@ -99,7 +99,7 @@ def main(file: Path, checkpoints: list[str], misses: bool) -> None:
         if misses and not right:
             print(case["catalogue"], " // ".join(case["turns"]), *case["expect"].values())
             print(f"    {turn['status']}: {turn['content'].partition('\n')[0]:.170}")
-    for kind, some in (results | {"all": [x for some in results.values() for x in some]}).items():
+    for kind, some in (results | {"all": [x for own in results.values() for x in own]}).items():
         print(f"| {kind} | {sum(some)} of {len(some)} |")
     print(f"Median reply: {1000 * statistics.median(times):.1f} ms")
 

@@ -39,6 +39,12 @@ def many_messages(pieces: Sequence[str], characters: int) -> Chat:
     return list(map(Message, cycle(("assistant", "user")), repeated(pieces, characters)))
 
 
+def after_list(tokenizer: TSCRTokenizer, text: str, characters: int) -> Chat:
+    """A list, and then messages that all differ, so that none is read only once."""
+    shown = Message("assistant", "", tuple(tokenizer.item_ids[:5]), "ok")
+    return [shown, *(Message("user", f"{x} {number}x") for number, x in enumerate(repeated([text], characters)))]
+
+
 def chats(tokenizer: TSCRTokenizer) -> dict[str, Callable[[int], Chat]]:
     """Kinds of chat, each made from a number of characters."""
     names = tokenizer.reader.linker.names.values()
@@ -54,6 +60,8 @@ def chats(tokenizer: TSCRTokenizer) -> dict[str, Callable[[int], Chat]]:
         "Chinese": partial(one_message, ["我不喜欢《活着》"]),
         "one word of accents": lambda characters: [Message("user", "a" + "\u0301\u0316" * (characters // 2 - 1))],
         "short messages": partial(many_messages, ["Do you like horror?", "no"]),
+        "references to a list": partial(after_list, tokenizer, "not the first, 2 or 3, or it but newer than that one,"),
+        "questions about a list": partial(after_list, tokenizer, "how long is the second"),
     }
 
 

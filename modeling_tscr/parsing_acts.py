@@ -1,6 +1,7 @@
 """Decides what a user's message does in a live chat."""
 
 from .catalogue_names import Rarity
+from .parsing_line import overlaps
 from .parsing_patterns_talk import GREETING, HELP, MORE, REQUEST, SERVICE, SIMILAR, SMALL_TALK, THANKS, TOPIC, WISH
 from .parsing_questions import choice, pick, question
 from .parsing_reactions import reaction
@@ -27,7 +28,13 @@ def _aside(said: Utterance) -> Act | None:
     # A film may well be about a refund.
     if any(not TOPIC.search(line.before(found.places.start)) for found in line.find(SERVICE)):
         return Act.SERVICE
-    if said.links or said.statements or said.comparatives or said.meant(How.SINGLED):
+    # The "later" of "see you later" is no year.
+    polite = [found.span for found in line.find(THANKS) if found.places[1:]]
+    spans = [
+        *((x.start or 0, x.end or 0) for x in said.links),
+        *(x.span for x in (*said.statements, *said.comparatives)),
+    ]
+    if said.meant(How.SINGLED) or not all(overlaps(span, polite) for span in spans):
         return None
     if line.has(HELP):
         return Act.HELP

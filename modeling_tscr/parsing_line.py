@@ -3,13 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple, Self
 
 from .parsing_words import MARKS, Passage, Span
 
-MOST_WORDS = 300
+MOST_WORDS = 200
 """Only the end of a longer message is searched."""
+# Each match may cost a pass over the line, and nobody points at more things than this in one message.
+_MOST_MATCHES = 12
 
 
 class Token(NamedTuple):
@@ -42,6 +44,7 @@ class Line(list[Token]):
     def __init__(self, tokens: Iterable[Token]) -> None:
         super().__init__(tokens)
         self.text = " ".join(token.word for token in self)
+        self._has: dict[re.Pattern[str], bool] = {}
         self._offsets = [0, *accumulate(len(token.word) + 1 for token in self)]
 
     @classmethod
@@ -59,12 +62,14 @@ class Line(list[Token]):
         return type(self)([*tokens, *self[done:]])
 
     def find(self, wanted: re.Pattern[str]) -> Iterator[Found]:
-        for match in wanted.finditer(self.text):
+        for match in islice(wanted.finditer(self.text), _MOST_MATCHES):
             places = range(bisect_right(self._offsets, match.start()) - 1, bisect_right(self._offsets, match.end() - 1))
             yield Found(match, places, self.span(places))
 
     def has(self, wanted: re.Pattern[str]) -> bool:
-        return bool(wanted.search(self.text))
+        if wanted not in self._has:
+            self._has[wanted] = bool(wanted.search(self.text))
+        return self._has[wanted]
 
     def word(self, place: int) -> str:
         """Beyond either end lies a stop."""

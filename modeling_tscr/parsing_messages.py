@@ -97,7 +97,7 @@ def _read_message(message: Any) -> Message:
     keys, status = message.get("drop") if role == "user" else None, message.get("status")
     if role in IGNORED_ROLES or (content is None and items is None and keys is None):
         return Message("system", "")
-    listed = [] if keys is None else list(keys) if _is_collection(keys) else [None]
+    listed: list[Any] = [] if keys is None else list(keys) if _is_collection(keys) else [None]
     if not all(isinstance(key, str) for key in listed):
         raise ValueError(f"`drop` must be a list of the keys that `understood` gives, not {keys!r:.80}.")
     # Other programs give their messages a status too, such as "completed".

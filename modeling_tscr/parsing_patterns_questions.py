@@ -6,19 +6,25 @@ from .parsing_line import pattern
 
 QUESTION = pattern(
     r"(?:^|(?<=[.,?] ))(?:(?:and|so|ok|okay|but|also|hmm+|wait|oh|um|sorry|cool|nice|great|right|thanks|out of #) )*"
-    r"(?:what|whats|who|whos|whose|how|hows|when|where|wheres|which|why|is|are|was|were|does|did|do #|has|have #|can #"
+    r"(?:what|whats|who|whos|whose|how|hows|when|where|wheres|which|why|is|are|was|were|does|did|do (?:#|i|we)"
+    r"|has(?! to)|have #|can #"
     r"|will|would #|can (?:i|we|you)(?! (?:see|have|get|show|find|give|do)))",
-    r"tell me|(?:details?|info|information|specs?|more) (?:on|about|for|of)|describe|explain|compare|difference|versus|vs",
-    r"(?:know|wondering|curious|remind me|ask) (?:\S+ )?(?:about|if|whether|what|who|how|when|which)|\?|which|how \w+ (?:is|are)",
+    r"tell me|(?:details?|info|information|specs?|more) (?:on|about|for|of)|describe|explain|compare|difference"
+    r"|versus|vs",
+    r"(?:know|wondering|curious|remind me|ask) (?:\S+ )?(?:about|if|whether|what|who|how|when|which)|\?|which"
+    r"|how \w+ (?:is|are)",
     r"多 少|吗|什 么|怎 么 样|介 绍|哪",
 )
 YES_OR_NO = pattern(
-    r"(?:^|(?<=[.,?] ))(?:(?:and|so|ok|but|also) )*(?:is|are|was|were|does|do|did|has|have|can|will|would)"
+    r"(?:^|(?<=[.,?] ))(?:(?:and|so|ok|but|also) )*(?:is|are|was|were|does|do|did|has(?! to)|have(?! to)|can|will"
+    r"|would)"
 )
-WHICH = pattern(r"which|whichever|what(?: s| is|s)? the|who(?: s| has|s)?|what one|哪")
+WHICH = pattern(r"which|wich|whichever|# or #|what(?: s| is|s)? the|who(?: s| has|s)|what one|哪")
+WISH_OF_IT = pattern(r"# (?:but|only|in|with|without)|more")
+PART = pattern(r"how \w+ (?:is|are) the (?P<part>\w+) (?:on|of|in) #")
 THAN = pattern("than")
 WHAT_ABOUT = pattern(r"^(?:ok |okay |, )*(?:(?:and )?(?:what|how) about|and|same for)")
-TELL_ME = pattern(r"tell me|details?|info|information|specs?|describe|compare|know more|介 绍")
+TELL_ME = pattern(r"tell me|details?|info|information|specs?|describe|compare|know more|hear (?:more|about)|介 绍")
 # Before a superlative, these make it stand for an item.
 POINTS_AT_NEXT = re.compile(
     r"(?:like|similar to|about|than|take|go with|on|for|directed|wrote|does|^how \w+ (?:is|s))$"
@@ -32,15 +38,19 @@ LOOSE_NAMES = frozenset("made make took where kind space last time when after be
 ALL_SIZES = ("size", "sizes", "dimension", "dimensions")
 MAKERS = ("design", "writ", "produc")
 PLACES_OF_ORIGIN = ("country", "region", "origin", "city", "area", "location", "town", "district", "address")
-WHO_MADE = pattern(r"who(?:s| s| is| was)? (?:made|makes|wrote|did|built|produces|behind|the maker|# by)|by whom|whose")
+WHO_MADE = pattern(
+    r"who(?:s| s| is| was)? (?:made|makes|wrote|did|built|produces|behind|the maker|# by|are # by)|who are # by"
+    r"|by whom|whose"
+)
 WHY = pattern(r"why|how come|what makes")
 BEST = pattern(
     r"best|better|(?:would|do|d) you (?:\S+ )?(?:pick|choose|recommend|go|buy|get|suggest)|should i|favou?rite"
 )
 OVERVIEW = pattern(
-    r"tell me|details?|info|information|specs?|describe|explain|compare|compares|differ\w*|versus|vs|know more|hear more",
+    r"tell me|details?|info|information|specs?|describe|explain|compare|compares|differ\w*|versus|vs|know more"
+    r"|hear more",
     r"more (?:on|about)|what (?:about|is|s|are) #(?: like)?(?= [.,?]|$)|whats #(?= [.,?]|$)|any good|介 绍|怎 么 样",
-    r"^(?:and )?#(?: (?:and|or) #)*(?: [.?]| please)?$|rundown|lowdown|deal with",
+    r"^(?:and )?#(?: (?:and|or) #)*(?: [.?]| please)?$|side by side|heard of #|rundown|lowdown|deal with",
 )
 # Ways to ask for a column that do not name it, by its role or a word that does.
 ASKS_FOR = {
@@ -54,7 +64,8 @@ ASKS_FOR = {
     "genre": pattern(r"(?:kind|sort|type) of"),
 }
 TEXT = pattern(
-    r"(?:what|whats) (?:\S+ ){0,2}# (?:\S+ )?about|plot|story|storyline|synopsis|premise|summary|description|happens|blurb|gist"
+    r"(?:what|whats) (?:\S+ ){0,2}# (?:\S+ )?about|plot|story|storyline|synopsis|premise|summary|description|happens"
+    r"|blurb|gist"
 )
 WHO = pattern(r"who|whos|whose|whom")
 WHERE_FROM = pattern(r"where(?:s)? (?:\S+ ){1,3}?(?:from|made|located|produced)|origin|where(?:s| is| s| exactly is) #")

@@ -34,38 +34,49 @@ POSITION = pattern(
 )
 ARTICLE = re.compile(_THE)
 BETWEEN_POSITIONS = re.compile(r"(?:, ?)?(?:and|or|vs|versus|nor|to|with|n|plus)?(?: \.)?")
-BEFORE_SUBJECT = re.compile(r"(?:\w+ ){0,3}(?:is|was|does|did|has)")
+BEFORE_SUBJECT = re.compile(r"(?:(?:and|so|ok|but) )?(?:(?:how|wh\w+)(?: \w+){0,4} )?(?:is|s|was|are|does|do|did|has)")
+CHAIN = re.compile(r"(?:(?:(?:and|or|to|n|vs) )?(?:\d|one|two|three|four|five)(?: |$))+")
+COMPARISON = re.compile(r"(?:under|over|below|above|least|most|up to|max|around|rated|size)$")
 AFTER_AMOUNT = re.compile(r"or (?:more|less|fewer|so|better|higher|above)|and (?:up|above|over)|of us")
 # After an ordinal, these make a phrase that points at nothing.
 NO_POSITION = pattern(
     r"(?:world|times?|hand|class|floor|person|century|date|day|night|year|month|week|weekend|minute|half|few|decade"
-    r"|rated|of the (?:range|line)|of all|notch|end|quality|shelf|drawer|bunk|edition|thought|thoughts|chance|degree"
-    r"|grade|grader|gen|generation|birthday|anniversary|home|flat|house|baby|child|ever|in (?:a|the) \w+|name"
+    r"|of the (?:range|line)|of all|notch|end|quality|shelf|drawer|bunk|edition|thought|thoughts|chance|degree"
+    r"|grade|grader|gen|generation|birthday|anniversary|home|flat|house|baby|child"
+    r"|(?:man|men|woman|women|people|king|queen)|in (?:a|the) \w+|name"
     r"|\d+|ten|twenty|thirty|long|longer|longest|all|at least|more than|over|for years|off|up|away)"
 )
 BEFORE_NO_POSITION = re.compile(r"(?:^| )(?:an?|my|our|his|her|their|its|at|on|to|will|would|can|should|ll|every|per)$")
 BEFORE_NUMBER = re.compile(
-    r"(?:^|(?:^| )(?:like|liked|love|loved|hate|hated|seen|read|watched|about|is|was|does|do|are|did|has|between|compare"
+    r"(?:^|(?:^| )(?:like|liked|love|loved|hate|hated|seen|read|watched|about|between|compare"
     r"|than|of|not|vs|versus|to|take|with|drop|remove|skip|lose|ditch|scrap|as|s|except|but|nix|wrote|directed|designed"
     r"|made|on|in|bin|from|prefer|for|rid of|describe|rule out|keep|cheaper|better))$"
 )
 # After one of these, a number is an amount unless more shows that it is a position.
 BEFORE_AMOUNT = re.compile(r"(?:^| )(?:to|with|for|from|in|on|of|between|about|take|s|is|are|has|than|as)$")
 AFTER_NUMBER = re.compile(
-    rf"$|(?:and|or|vs|versus|{BE}|looks?|sounds?|seems?|please|pls|but|though|then|have|has|come|comes|costs?|weighs?"
-    rf"|about|got|get|a|an|the|in|on|with|to|only|both|i|made|any|{NOT}|does|did|cheaper|more|from|available|like|off|out|it|already|either)(?: |$)"
+    rf"$|(?:and|n|or|vs|versus|{BE}|looks?|sounds?|seems?|please|pls|but|though|then|have|has|come|comes|costs?|weighs?"
+    rf"|about|got|get|a|an|the|in|on|with|to|only|both|i|made|any|{NOT}|does|did|cheaper|more|from|available|like"
+    rf"|off|out|it|already|either|no|for|at|stack|compare)(?: |$)"
 )
 ONE = pattern(r"(?:that|this) (?:same )?(?:one|item|option|film|movie|book|place|model|product)", r"[这那] [个款部本]")
-IT = pattern(r"it|its|that|this|它")
+IT = pattern(r"it|its|that|thats|this|它")
 THEM = pattern(
     rf"(?:(?:any|all|either|each|both|one|every one) of )?"
-    rf"(?:(?:those|these|the) (?P<size>[2-9]|two|three|four|five)(?! \d)|(?:those|these)(?: ones| {ITEM_NOUNS})?|them|they"
-    rf"|the above|(?:this|that) (?:lot|list|bunch)|the (?:list|lot|bunch)|your (?:list|suggestions|picks))(?: all| both)?",
-    r"each one|both|each|their|[这那] 些|它 们",
+    rf"(?:(?:those|these|the) (?P<size>[2-9]|two|three|four|five)(?! \d)|(?:those|these)(?: ones| {ITEM_NOUNS})?"
+    rf"|them|they|em"
+    rf"|the above|(?:this|that) (?:lot|list|bunch)|the (?:list|lot|bunch)|your (?:list|suggestions|picks))(?: all"
+    rf"| both)?",
+    r"all (?:five|5)|each one|both|each|their|[这那] 些|它 们",
 )
-NONE_OF = pattern(r"(?:none|neither|any|all) of (?:those|these|them)")
+# With one of these, "it" is another item than the one that the message singles out.
+TWO_ITEMS = pattern(
+    r"(?:it|that|this)(?: one)? (?:\S+ ){0,3}(?:than|vs|versus|compared?|side by side)|compare (?:it|that|this)"
+)
+WHOLE_LIST = pattern(r"all|any|five|5|list")
+NONE_OF = pattern(r"(?:none|neither|any|all) of (?:those|these|them|em)")
 DESCRIBED = pattern(
-    rf"(?:the|that|this) (?P<before>{_ANY}{{1,3}}?)ones?",
+    rf"(?:the|that|this) (?P<before>{_ANY}{{1,3}}?)one",
     rf"(?:the|that) one (?:with|from|by|in|about|starring|for|at|that costs) (?P<after>{_ANY}{{0,2}}[^\s.,?]+)",
 )
 # With one of these, a superlative is about the whole catalogue.

@@ -15,19 +15,29 @@ _FILLERS = r"(?:(?:and|so|ok|okay|but|also|hey|hi|btw|by the way|um|oh|sorry|qui
 OPEN_QUESTION = pattern(
     rf"^{_FILLERS}(?:what|who|how|when|where)s?(?! done it)",
     rf"^{_FILLERS}(?:why|is|are|was|does|do|did|can|could|will)",
+    rf"^{_FILLERS}(?:please )?(?:explain|write|translate|calculate|solve|define|summari[sz]e|spell|convert|teach|tell)",
 )
+STATEMENT = pattern(
+    rf"^{_FILLERS}(?:i|im|my|we|our|it|its|he|she|the \S+ (?:is|was|are)|(?:you|ur|youre)(?! (?:got|have)))"
+)
+PROBLEM = pattern(r"(?:how|where) (?:do|can|should|could|would) (?:i|we|you)|^(?:my|our|i have|we have)")
 # A message that only gives a purpose asks for something too.
-NEED = pattern(r"^(?:\S+ ){0,3}(?:for|to(?! (?:an?|the|my) )|near|with)(?= \S)", r"films?|movies?|books?|novels?")
+NEED = pattern(
+    r"^(?:\S+ ){0,3}(?:for|to(?! (?:an?|the|my) )|near|with)(?= \S)",
+    r"films?|movies?|books?|novels?|stories|(?:it s|its|is|# s|#) for",
+)
 BEFORE_THING = pattern(
-    r"(?:need|want|like|sell|have|stock|got|carry|me|after|buy|(?:looking|searching|shopping) for)(?: an?| any| some)?",
+    r"(?:need|want|like|sell|have|stock|(?:^|you |u )got|carry|me|after|buy|recommend|suggest|(?:looking|searching"
+    r"|shopping) for)(?: an?| any| some)?(?: good| nice)?",
     r"(?:^|(?<=[.,?] )|(?<=there ))(?:an?|any|some)|(?:what|how) about(?: an?| some)?",
 )
 AFTER_THING = re.compile(r"$|(?:for|with|in|to|that|please|under|at|by|from|on|and|or|too|here|as)(?: |$)")
 # These need not be in a catalogue for a request to be met.
 VAGUE = frozenset(
     """
-gift gifts present presents random treat special popular new decent cool fun bestseller bestsellers fancy browse shopping
-mood weekend evening night birthday christmas anniversary everyday basic standard normal regular place somewhere anywhere
-choose pick start help clue tonight today favourite classic again hi hello hiya switch guys mate gimme plz yes nah dunno
+gift gifts present presents random treat special popular new decent cool fun bestseller bestsellers fancy browse
+shopping mood weekend evening night birthday christmas anniversary everyday basic standard normal regular place
+somewhere anywhere choose pick start help clue tonight today favourite classic again hi hello hiya switch guys mate
+gimme plz yes nah dunno smth sth summat
 """.split()  # noqa: SIM905
 )

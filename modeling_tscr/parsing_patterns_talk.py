@@ -24,54 +24,72 @@ TOPIC = re.compile(
 
 # Opinions of what was shown, beside those that `Polarity` reads.
 SIMILAR = pattern(
-    r"(?:more|something|anything|others?|ones|stuff|some|else|any|(?!looks|sounds|seems|feels|its)\w+s|much|bit|another)"
+    r"(?:more|something|anything|others?|ones|stuff|some|else|any|(?!looks|sounds|seems|feels|its)\w+s|much|bit"
+    r"|another)"
     r" (?:(?!looks|sounds|seems|i )\S+ )?like",
     r"similar|similarly|alternatives?|comparable|resembl\w+|equivalent|akin|close to|closer to|clones?|lookalikes?",
     r"along (?:the|those|these) (?:same )?lines|(?:that|this|same) (?:kind|sort|type|style|vibe|vein|direction|feel)",
-    r"in the (?:same )?(?:vein|style|spirit|mou?ld)|more of|same as|same (?:thing )?but|^like|based on|right track",
+    r"in the (?:same )?(?:vein|style|spirit|mou?ld)|more of|same as|same (?:thing )?but|^like"
+    r"|based? (?:\S+ ){0,3}on #|right track",
     r"类 似|差 不 多|像",
 )
 AGAINST = pattern(
     NOT,
     r"no|nope|nah|none|neither|nothing|hated?|hates|dislik\w+|ugly|hideous|awful|terrible|horrible|horrid|boring|dull"
-    r"|rubbish|crap|trash|garbage|sucks?|sucked|meh|ugh+|yuck|yuk|eww?|gross|grim|tacky|bad|worst|wrong|overrated"
+    r"|thumbs down|waste|rubbish|crap|trash|garbage|sucks?|sucked|meh|ugh+|yuck|yuk|eww?|gross|grim|tacky|bad|worst"
+    r"|wrong|overrated"
     r"|remove|drop|skip|lose|ditch|scrap|bin|nix|forget|scratch|exclude|pass|rid of|rule out|cross|strike|except|unlike"
-    r"|(?:is|are|s) out|can go|(?:take|get|leave|knock) #(?: , #| and #)* (?:off|out)|different (?:from|to|than)|away from|useless|hard pass"
+    r"|(?:is|are|s) out|can go|(?:take|get|leave|knock) #(?: , #| and #)* (?:off|out)|different (?:from|to|than)"
+    r"|away from|useless|hard pass"
     r"|less like|fewer like|anything but|rather than|instead of|bores?|bored|depressing|eyesore|bland|lame|dreadful",
     r"不 喜 欢|不 要|讨 厌|不 好",
 )
 NOT_AGAINST = pattern(
-    rf"{NOT} (?:\S+ )?(?:bad|hate|mind|sure|wait|beat|go wrong|stop)|no [0-9#]|^no (?:i|more like|like|just|give|show)"
+    rf"{NOT} (?:\S+ )?(?:bad|hate|mind|sure|wait|beat|go wrong|stop)|^no (?:i|more like|like|just|give|show)"
+    rf"|no spoilers"
 )
 FOR = pattern(
-    r"(?<!d )(?<!would )(?<!looks )(?<!sounds )like[ds]?|adored?|love[ds]?|loving|liking|enjoyed|great|nice|good|lovely|perfect|best|gorgeous|beautiful|closest|close"
-    r"|brilliant|amazing|favou?rite|spot on|ideal|promising|interesting|prefer|dig|keep|right|my (?:taste|style|thing|kind)|喜 欢"
+    r"(?<!d )(?<!would )(?<!looks )(?<!sounds )like[ds]?|adored?|love[ds]?|loving|liking|enjoyed|great|nice|good"
+    r"|lovely|perfect|best|gorgeous|beautiful|closest|close"
+    r"|thumbs up|yes to|superb|excellent|fantastic|awesome|as a guide|brilliant|amazing|favou?rite|spot on|ideal"
+    r"|promising|interesting|prefer|dig|keep|right|my (?:taste|style|thing|kind)|喜 欢"
 )
 KNOWN = pattern(r"(?:already )?(?:seen|read|watched|own|tried|had|stayed|been to)|already (?:have|got)")
 MORE = pattern(
-    r"(?:what|anything|something|somethin|anythin|who|where|anywhere|somewhere|owt|much|nothing) (?:else|different|other)",
-    rf"(?:any|some|few|five|5|couple|got|have|see|me|load|show|gimme|need|want|suggest|ten|10|there|us) (?:more|others?)"
-    rf"(?:{NOUN}| ideas| alternatives)?(?= [.,?]|$| please| pls| plz| then| to | for | you | i | that | of | like| thanks)",
-    rf"(?:more|other|different|further|new|fresh|additional|alternative|better)(?:{NOUN}| ideas| list| batch| lot| set)",
+    r"(?:what|anything|something|somethin|anythin|who|where|anywhere|somewhere|owt|much|nothing) (?:else|different"
+    r"|other)",
+    rf"(?:any|some|few|five|5|couple|got|have|see|me|load|show|gimme|need|want|suggest|ten|10|there|us) (?:more"
+    rf"|others?)"
+    rf"(?:{NOUN}| ideas| alternatives)?(?= [.,?]|$| please| pls| plz| then| to | for | you | i | that | of | like"
+    rf"| thanks| at all| besides| apart| than # | in | out | on )",
+    rf"(?:more|other|different|further|new|fresh|additional|alternative|better)(?:{NOUN}| ideas| list| batch| lot"
+    rf"| set)",
     r"(?:^|(?<=[.,?] )|(?<=ok )|(?<=okay )|(?<=and ))(?:more|others?|next|again|another|alternatives?|continue|refresh)"
     r"(?= [.,?]|$| please| pls| plz| one| more)",
     r"(?:next|another) (?:page|five|5|few|lot|batch|set|list|round|go|try|one|bunch|selection)|the rest|page (?:2|two)",
     r"keep (?:going|looking|trying|(?:them|em) coming)|carry on|go on|try (?:again|harder)|go again|shuffle|reroll",
-    r"(?:is that|that|that s|thats) (?:all|it|everything)(?= \?| you)|is that (?:all|it|everything)|do better|hit me again",
+    r"(?:is that|that|that s|thats) (?:all|it|everything)(?= \?| you)|is that (?:all|it|everything)|do better"
+    r"|hit me again",
     r"(?:nothing|none) (?:\S+ ){0,3}(?:grab|appeal|interest|jump|catch|work|suit|fit|do(?:es|ing)? it|tempt|stand)\w*",
+    r"^(?:all|still) (?:wrong|bad|awful|nothing|no good)|moar",
     rf"{NOT} (?:really |quite )?(?:what i|feeling|for me|my (?:thing|style|taste|cup))",
     r"^(?:no|nope|nah|meh|none|neither|not really|ugh|boring)(?: \.)?$",
     r"还 有|别 的|其 他|其 它|换 一|再 来|更 多",
 )
 # A clause with one of these asks for items.
 REQUEST = pattern(
-    r"something|anything|somewhere|recommend\w*|suggest\w*|looking for|searching for|shopping for|in the mood|feel like",
-    r"(?:i|we)(?: \S+){0,2} (?:want|need|fancy|prefer|d like|would like|like an?|after)|^(?:want|need|only|just|an?|any)",
+    r"something|anything|somewhere|smth|sth|summat|recommend\w*|suggest\w*|looking for|searching for|shopping for"
+    r"|in the mood|feel like",
+    r"(?:i|im|we)(?: \S+){0,2} (?:want|need|fancy|prefer|d like|would like|d rather|would rather|like an?|after)"
+    r"|^(?:want|need|only|just|an?|any|ones?(?= \w))|what would",
     r"(?:show|give|find|get|bring)(?: me| us)|gimme|surprise me|(?:what|how) about|let ?s (?:see|look|try|do|go)",
     r"(?:do|did|would) (?:you|u) (?:guys |also )?(?:have|sell|stock|carry|do|offer|got)|(?:have you|you|u|^) ?got",
-    r"(?:is|are) there (?:an?|any|some|one|other)(?! [^.,?#]*(?:at|in|with|on|for) #)|what (?:\S+ ){0,3}(?:do you have|have you|you got|should|could|would suit)",
-    r"what (?:can|do|shall) (?:i|we) (?!ask|do|say|pay)\w+|ideas?|help me (?:find|pick|choose)",
-    r"what(?: s| is|s| are) (?:an? |some |the )?(?:good|best|nice|great|popular|new|decent)|what (?:\S+ ){0,2}(?:goes|go|pairs?|works?|to|suits?|drink|wear|eat)",
+    r"(?:is|are) there (?:an?|any|some|nothing|one|other)(?! [^.,?#]*(?:at|in|with|on|for) #)"
+    r"|what (?:\S+ ){0,3}(?:do you have|have you|you got|should|could|would suit)",
+    r"what (?:can|do|shall) (?:i|we) (?!ask|do|say|pay)\w+|who (?:has|sells) (?:an?|any)|ideas?"
+    r"|help me (?:find|pick|choose)",
+    r"what(?: s| is|s| are) (?:an? |some |the )?(?:good|best|nice|great|popular|new|decent)"
+    r"|what (?:\S+ ){0,2}(?:goes|go|pairs?|works?|to|suits?|drink|wear|eat)",
     r"where (?:can|could|should) (?:i|we) (?:stay|eat|put|keep|store)|想|要|推 荐|找|有 没 有",
 )
 # In a remark about what was shown, one of these starts what is wanted: "like the second one in oak".
@@ -81,21 +99,32 @@ WISH = pattern(
 )
 # Between two references, one of these starts another opinion.
 NEW_OPINION = pattern(rf"{NOT}|less|hated?|loved?|liked|rather|instead|give|show|more|i|keep|drop|lose|unlike")
+ELLIPSIS = pattern(r"(?:^|(?<=[.,] ))(?:(?:oh|ooh|hmm|nah|no|yeah) )*(?:sounds|looks|seems|not for me|not my \w+)")
 LISTED = re.compile(r"(?:(?:#|and|or|nor|also|\?)(?: |$))+")
 PRONOUN_AS_ITEM = re.compile(
-    r"(?:like[ds]?|similar to|close to|loved?|hated?|seen|read|not|than|want) #(?: [?]| please| one| in .*| with .*| already)?$"
+    r"(?:like[ds]?|similar to|close to|loved?|hated?|seen|read|not|than|want) #(?: [?]| please| one| in .*| with .*"
+    r"| already)?$"
     rf"|^# (?:{BE} (?:too|a bit|way|not|ugly|awful|great|nice|perfect|lovely)|looks|sounds)"
+)
+# After a list, one of these may well ask for another kind of thing.
+AFRESH = pattern(
+    r"(?:something|anything|somewhere) (?:to|for|that|i can|we can)"
+    r"|(?:^|need |want |about |for |now )(?:an?|some)(?! (?:\S+ )?(?:one|bit|little))"
 )
 # These ask for anything at all.
 IDLE = pattern(
-    r"surprise me|(?:i m|im|i am) bored|(?:just )?browsing|no (?:idea|clue|preference)|not sure|(?:i )?don ?t know|dunno",
-    r"you (?:pick|choose|decide)|(?:dealer ?s|your) choice|what(?: s| is|s) (?:popular|good|hot|trending)|best ?sellers?|随 便",
+    r"surprise me|(?:i m|im|i am) bored|(?:just )?browsing|no (?:idea|clue|preference)|not sure|(?:i )?don ?t know"
+    r"|dunno",
+    r"you (?:pick|choose|decide)|(?:dealer ?s|your) choice|what(?: s| is|s) (?:popular|good|hot|trending)"
+    r"|best ?sellers?|随 便",
 )
 
 CHOICE = pattern(
-    r"(?:ll|will|d|to|gonna|let ?s|i|we|me) (?:just )?(?:take|have|go (?:with|for)|get|buy|order|book|watch|read|try|choose"
-    r"|pick|want|grab|reserve) #|(?:going|go) (?:with|for) #|# it is|# (?:will|ll|should) do|sold on #|add # to|settled on #",
-    r"# (?:is|s) the one|^(?:take|buy|book|order) #|就 要 #",
+    r"(?:i?ll|will|d|to|gonna|let ?s|i|we|me) (?:just )?(?:take|have|go (?:with|for)|get|buy|order|book|watch|read"
+    r"|try|choose"
+    r"|pick|want|grab|reserve) #|(?:going|go) (?:with|for) #|# it is|# (?:will|ll"
+    r"|should) do|sold on #|add # to|sign up for #|settled on #|(?:^|, )# for me|settles it",
+    r"# (?:is |s )?the one|^(?:take|buy|book|order) #|就 要 #",
 )
 
 # Talk that asks for no item.
@@ -103,29 +132,43 @@ GREETING = pattern(
     r"hi+|hello|hey+|heya|hiya|howdy|yo|good (?:morning|afternoon|evening|day)|morning|evening|greetings|你 好"
 )
 THANKS = pattern(
-    r"thanks?|thank (?:you|u)|thx|ty|ta|cheers|appreciated?|helpful|(?:good)?bye+|see (?:you|ya)|cya|good ?night|later",
-    r"that (?:s|is|will be|ll be) (?:all|it|everything)|thats (?:all|it)|(?:i m|im|i am|all) (?:done|set|sorted|good)|that ll do|(?:s|thats) me (?:done|sorted)",
+    r"thanks?|thank (?:you|u)|thx|ty|ta|cheers|appreciated?|helpful|(?:good)?bye+|see (?:you|ya|u)(?: later| soon)?"
+    r"|cya|(?:good|night) ?night|later",
+    r"that (?:s|is|will be|ll be) (?:all|it|everything)|thats (?:all|it)"
+    r"|(?:i m|im|i am|all) (?:done|set|sorted|good)|that ll do|(?:s|thats) me (?:done|sorted)",
     r"^(?:ok|okay|k|cool|great|perfect|nice|lovely|brilliant|awesome|alright|got it)(?: \.)?$|think about|谢 谢|再 见",
 )
 SMALL_TALK = pattern(
-    r"there|all (?:i|we) (?:need|needed|want|wanted)|(?:what|all) i (?:was looking for|needed|wanted)|for (?:the|your|all the) \S+|nothing (?:else|more)|no more"
+    r"there|all (?:i|we) (?:need|needed|want|wanted)|(?:what|all) i (?:was looking for|needed|wanted)"
+    r"|for (?:the|your|all the) \S+|nothing (?:else|more)|no more"
 )
 HELP = pattern(
-    r"what (?:\S+ ){0,3}(?:can|do) (?:you|u) (?:\S+ )?(?:do|help|sell|offer)(?= [.,?]|$| here| for| with| me| exactly| then)",
-    r"how (?:does|do) (?:this|it|you|i use this)(?: \S+)? ?work|^help(?: me)?(?: please)?(?: [.?])?$|can you help(?: me)?(?: [.?])?$",
+    r"what (?:\S+ ){0,3}(?:can|do) (?:you|u) (?:\S+ )?(?:do|help|sell|offer)(?= [.,?]|$| here| for| with| me"
+    r"| exactly| then)",
+    r"how (?:does|do) (?:this|it|you|i use this)(?: \S+)? ?work|^help(?: me)?(?: please)?(?: [.?])?$"
+    r"|can you help(?: me)?(?: [.?])?$",
     r"(?:who|what) are (?:you|u)|what (?:is|s) this|what (?:\S+ ){0,3}can i ask|how (?:can|do) you help|how do i use",
 )
 # What a shop's staff would answer, and a recommender cannot.
 SERVICE = pattern(
-    r"(?:returns?|refund|privacy|cancellation|exchange|shipping) polic\w+|refunds?|refunded|money back|my (?:order|parcel|package"
+    r"(?:returns?|refund|privacy|cancellation|exchange|shipping) polic\w+|refunds?|refunded|money back"
+    r"|my (?:order|parcel|package"
     r"|account|password|booking|reservation|subscription|card|payment|delivery|email|address|invoice|deposit)",
-    r"(?:i|to|we) (?:\S+ )?(?:return|cancel|exchange|track|log ?in|sign (?:in|up)|unsubscribe|pay (?:by|with|in)|complain)",
-    r"(?:you|u) (?:\S+ )?(?:deliver|ship|accept|take (?:\S+ )?(?:cards?|cash|paypal|amex|returns)|price match|open|close|hiring)",
-    r"(?:delivery|shipping|postage) (?:\S+ )?(?:costs?|times?|takes?|fees?|charges?|free|to)|(?:is|does|for|free|s) (?:delivery|shipping)",
-    r"opening (?:hours|times)|customer (?:service|support|care)|(?:discount|promo|voucher|coupon) codes?|order (?:number|status)",
-    r"(?:speak|talk|through|transfer me|connect me) (?:to|with) (?:an? |the |your )?(?:\S+ )?(?:human|person|someone|somebody|manager|agent)|paypal|klarna",
-    r"password|(?:nearest|closest) (?:store|shop|branch)|been charged|send (?:\S+ )?back|charged (?:me )?twice|gift wrap\w*|phone number",
-    r"tell me a joke|(?:write|sing) me|how are (?:you|u)|are (?:you|u) (?:an? )?(?:real|human|bot|robot|ai)|the weather",
+    r"(?:i|to|we) (?:\S+ )?(?:(?:return|cancel|exchange|track)(?= (?:it|#|this|an?|my|the|them|some\w*|items?"
+    r"|[.,?])(?: |$)|$)|log ?in|sign (?:in|up)|unsubscribe|pay (?:by|with|in)|complain)",
+    r"(?:you|u) (?:\S+ )?(?:deliver|ship|accept|take (?:\S+ )?(?:cards?|cash|paypal|amex|returns)|price match|open"
+    r"|close|hiring)",
+    r"(?:delivery|shipping|postage) (?:\S+ )?(?:costs?|times?|takes?|fees?|charges?|free|to)"
+    r"|(?:is|does|for|free|s) (?:delivery|shipping)",
+    r"opening (?:hours|times)|customer (?:service|support|care)|(?:discount|promo|voucher|coupon) codes?"
+    r"|order (?:number|status)",
+    r"(?:speak|talk|through|transfer me|connect me) (?:to|with) (?:an? |the |your )?(?:\S+ )?(?:human|person|someone"
+    r"|somebody|manager|agent)|paypal|klarna|part exchange|trade in|financ(?:e|ing) (?:options?|available|deals?)",
+    r"password|(?:nearest|closest) (?:store|shop|branch)|been charged|send (?:\S+ )?back|charged (?:me )?twice"
+    r"|missing from|you sent|(?:arrived|came) (?:broken|damaged|late)|(?:has|have)n ?t (?:arrived|come)|gift wrap\w*"
+    r"|phone number",
+    r"tell me a joke|(?:write|sing) me|how are (?:you|u)|are (?:you|u) (?:an? )?(?:real|human|bot|robot|ai)"
+    r"|the weather",
     r"退 货|退 款|快 递|发 货|客 服|订 单|天 气",
 )
 # Words that are also known with a slip in them.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from .parsing_line import Found, Line
-from .parsing_patterns_questions import QUESTION
+from .parsing_patterns_questions import QUESTION, TELL_ME, TEXT, WHICH
 from .parsing_patterns_references import (
     AFTER_AMOUNT,
     AFTER_NUMBER,
@@ -14,12 +14,14 @@ from .parsing_patterns_references import (
     BEFORE_NUMBER,
     BEFORE_SUBJECT,
     BETWEEN_POSITIONS,
+    CHAIN,
+    COMPARISON,
     NO_POSITION,
     NUMBERS,
     ORDINALS,
     POSITION,
 )
-from .parsing_patterns_talk import AGAINST, REQUEST, SIMILAR, TOPIC
+from .parsing_patterns_talk import AGAINST, FOR, REQUEST, SIMILAR, TOPIC
 from .parsing_pieces import Pieces
 from .parsing_words import Span
 
@@ -74,8 +76,8 @@ class Positions:
             return False
         if has_article:
             return not TOPIC.search(before) or bool(SIMILAR.search(before)) or before.endswith(("than", "to", "as"))
-        is_led = goes_on or bool(BEFORE_NUMBER.search(before) and not BEFORE_NO_POSITION.search(before))
-        return is_led and (has_noun or bool(AFTER_NUMBER.match(after)))
+        is_led = BEFORE_NUMBER.search(before) and not BEFORE_NO_POSITION.search(before)
+        return goes_on or bool(is_led and (has_noun or AFTER_NUMBER.match(after)))
 
     def _is_number(self, found: Found, goes_on: bool) -> bool:
         """Whether a number is a position, as in "more like 2", and no amount, as in "for 2" and "2 seats"."""
@@ -85,25 +87,40 @@ class Positions:
             return False
         if "#" in lead or (match["label"] and not match["label"].startswith("no")):
             return True
-        if not match["number"].isdigit() or _number(match["number"]) > self._count or ARTICLE.match(match[0]):
+        number, before, after = match["number"], line.before(places.start), line.after(places.stop)
+        if _number(number) > self._count or ARTICLE.match(match[0]) or AFTER_AMOUNT.match(after):
             return False
-        before, after, is_asked = (
-            line.before(places.start),
-            line.after(places.stop),
-            line.has(QUESTION) and not line.has(REQUEST),
-        )
-        if is_asked and (goes_on or BEFORE_SUBJECT.fullmatch(before)) and not self._is_counted(span, "units"):
+        # The unit of "2 or 3 bedrooms" comes after its last number.
+        chain = CHAIN.match(after)
+        last = places[-1] + (len(chain[0].split()) if chain else 0)
+        is_asked = (line.has(QUESTION) or line.has(TEXT)) and not TOPIC.search(before)
+        is_subject = is_asked and (goes_on or bool(BEFORE_SUBJECT.fullmatch(before)))
+        if self._is_counted(line.span([last]), *["units"] * is_subject) or COMPARISON.search(before):
+            return False
+        has_opinion = line.has(SIMILAR) or line.has(AGAINST) or line.has(FOR)
+        if not number.isdigit() and not (line.has(TELL_ME) and number != "one"):  # "one and three"
+            return goes_on or (bool(chain) and (has_opinion or is_asked) and bool(BEFORE_NUMBER.search(before)))
+        if (
+            is_subject
+            or goes_on
+            or match["label"]
+            or (
+                chain
+                and (
+                    chain[0].split()[2:]
+                    or (after.startswith("and") and not before.endswith("between"))
+                    or line.has(WHICH)
+                )
+            )
+        ):
             return True
-        # The unit of "2 or 3 bedrooms" comes after its second number.
-        last = (
-            places.stop + 1
-            if line.word(places.stop) in ("or", "and", "to") and line.word(places.stop + 1).isdigit()
-            else places[-1]
+        is_clear = (
+            (is_asked and not (line.has(REQUEST) and "of" not in before))
+            or has_opinion
+            or not BEFORE_AMOUNT.search(before)
         )
-        if self._is_counted(line.span([last])) or AFTER_AMOUNT.match(after) or not AFTER_NUMBER.match(after):
-            return False
-        is_clear = is_asked or line.has(SIMILAR) or line.has(AGAINST) or not BEFORE_AMOUNT.search(before)
-        return goes_on or bool(match["label"]) or (is_clear and bool(BEFORE_NUMBER.search(before)))
+        is_led = BEFORE_NUMBER.search(before) or (line.has(SIMILAR) and not after)
+        return is_clear and bool(is_led and AFTER_NUMBER.match(after))
 
     def _is_counted(self, span: Span, *senses: str) -> bool:
         """Whether a unit or the name of a column follows, as in "2 bedrooms"."""

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .parsing_comparatives import Comparative
 from .parsing_limits import Amount, Change, Statement
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
 from .parsing_patterns_questions import THAN
 from .parsing_patterns_talk import (
+    AFRESH,
     AGAINST,
+    ELLIPSIS,
     FOR,
     IDLE,
     KNOWN,
@@ -24,7 +25,7 @@ from .parsing_patterns_talk import (
 )
 from .parsing_polarity import Verdict
 from .parsing_references import How, Reference
-from .parsing_talk import Act, Talk
+from .parsing_talk import Act, Comparative, Talk
 from .parsing_utterance import Utterance
 from .parsing_words import Span
 
@@ -38,6 +39,7 @@ def reaction(said: Utterance) -> Talk:
     plain = Talk(Act.REQUEST, line, spent=[found.span for found in line.find(IDLE)])
     if not said.view.shown and not said.view.focus:
         return plain
+    plain = plain._replace(refines=not (line.has(AFRESH) or said.wants_other_thing))
     comparatives = [x for x in said.comparatives if _is_open(x, said) and not said.wants_other_thing]
     bounds, judged = [_bound(x, said) for x in comparatives], list(_verdicts(said))
     verdicts = [
@@ -47,20 +49,42 @@ def reaction(said: Utterance) -> Talk:
             Verdict.DESCRIBED if bounds and verdict != Verdict.LIKED else verdict or Verdict.LIKED,
         )
         for reference, verdict in judged
-        if verdict != Verdict.DESCRIBED and (reference.how != How.ALL or (verdict == Verdict.LIKED and not bounds))
+        if verdict != Verdict.DESCRIBED
+        and (
+            reference.how != How.ALL
+            or (verdict == Verdict.LIKED and not bounds and not line.has(MORE) and "alternative" not in line.text)
+        )
         for node in reference.nodes
     ]
-    is_more = not (verdicts or bounds) and (bool(judged) or line.has(MORE))
+    if not (judged or bounds or said.titles or said.links or said.statements):
+        verdicts += _of_focus(said)
+    is_more = not (verdicts or bounds) and bool(judged or line.has(MORE) or _is_bare(said))
     if not (is_more or verdicts or bounds):
         return plain
     taken = [*(reference.span for reference, _ in judged), *(bound.span for bound in bounds)]
     act, spent = Act.MORE if is_more else Act.REQUEST, [*plain.spent, *_chatter(said)]
-    return Talk(act, line, None, verdicts, bounds, taken, spent, rejects=is_more and line.has(AGAINST))
+    steers = line.has(SIMILAR) and any(verdict == Verdict.LIKED for _, verdict in verdicts)
+    return Talk(act, line, None, verdicts, bounds, taken, spent, is_more and line.has(AGAINST), steers, True)
+
+
+def _of_focus(said: Utterance) -> Iterator[tuple[Link, Verdict]]:
+    """After talk about one item, "anything similar?" and "sounds dull" are about that item."""
+    line = said.line
+    cue = next(line.find(SIMILAR), None) or next(line.find(ELLIPSIS), None)
+    if cue and (verdict := _verdict(line)):
+        yield from ((Link(node, *cue.span), verdict) for node in said.view.focus)
+
+
+def _is_bare(said: Utterance) -> bool:
+    """Whether a message is against something, or wants the like of it, and has no word that could say what."""
+    rest = said.line.masked((found.span, ".") for each in (AGAINST, SIMILAR) for found in said.line.find(each))
+    return rest.text != said.line.text and not (said.links or said.statements) and said.is_small_talk(rest)
 
 
 def _is_open(comparative: Comparative, said: Utterance) -> bool:
     """Whether no amount says how much, as in "cheaper than 500", and the column is not given up."""
-    own = (x for x in said.statements if isinstance(x, Change) or (isinstance(x, Amount) and x.operator))
+    waives = not said.pieces.present.isdisjoint(("allows", "lenient", "waives_next", "waives_last"))
+    own = (x for x in said.statements if (isinstance(x, Change) and waives) or (isinstance(x, Amount) and x.operator))
     return not comparative.is_superlative and all(comparative.column not in x.columns for x in own)
 
 
@@ -100,7 +124,8 @@ def _settled(reference: Reference, part: Line, place: int, said: Utterance) -> R
         return None
     if len(said.words.within(reference.span)) > 1:  # "that one", with nothing singled out, is the first
         return reference._replace(nodes=said.view.focus or reference.nodes[:1], how=How.SINGLED)
-    if not PRONOUN_AS_ITEM.search(f"{part.before(place)} # {part.after(place + 1)}".strip()):
+    is_judged = said.view.focus and part.word(place - 1) not in ("make", "keep", "one", "something") and _verdict(part)
+    if not is_judged and not PRONOUN_AS_ITEM.search(f"{part.before(place)} # {part.after(place + 1)}".strip()):
         return None
     return reference._replace(how=How.SINGLED if said.view.focus or not reference.nodes[1:] else How.ALL)
 

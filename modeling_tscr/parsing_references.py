@@ -1,12 +1,12 @@
 """Finds the words that point at items which the assistant has shown: "the second one", "those", "the oak one"."""
 
-import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from itertools import takewhile
 from typing import NamedTuple
 
 from .catalogue_names import Rarity
+from .catalogue_roles import KINDS
 from .parsing_indexes import Indexes
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
@@ -17,12 +17,16 @@ from .parsing_patterns_references import (
     NONE_OF,
     ONE,
     THEM,
+    TWO_ITEMS,
+    WHOLE_LIST,
 )
+from .parsing_patterns_talk import HELP, MORE, SIMILAR, THANKS
 from .parsing_pieces import Pieces
 from .parsing_positions import Positions
 from .parsing_talk import View
 from .parsing_words import MARKS, Passage, Span, phrase_of, split_qualifier
 
+_MOST_WORDS_OF_TITLE = 30
 _KNOWN_SENSES = ("things", "names", "units", "flag", "plain", "digits", "number", "by")
 
 
@@ -48,20 +52,26 @@ class References:
     ) -> None:
         self._indexes, self._catalogue, self._names = indexes, indexes.catalogue, indexes.linker.names
         self._view, self._shown, self._passage, self._line, self._pieces = view, view.shown, passage, line, pieces
-        self._links = [(link, (link.start, link.end)) for link in links if link.start is not None and link.end]
+        self._links = [(link, (link.start or 0, link.end or 0)) for link in links]
+        self._titles = [span for link, span in self._links if self._catalogue.is_item(link.node)]
+        self._entities = [span for link, span in self._links if not self._catalogue.is_item(link.node)]
+        # The "that" of "is that all?" points at nothing.
+        self._sayings = [found.span for each in (MORE, THANKS, HELP, SIMILAR) for found in line.find(each)]
 
     def find(self) -> list[Reference]:
         """In the order spoken. Where two overlap, the surer kind wins."""
         found: list[Reference] = []
         for reference in (*self._by_name(), *self._by_position(), *self._by_description(), *self._by_pronoun()):
-            titles = (span for link, span in self._links if self._catalogue.is_item(link.node))
             # "The Third Man" is a title, while "the third" is no longer short for one.
-            inside = (x for x in titles if x[0] < reference.span[0] or x[1] > reference.span[1])
-            if not overlaps(reference.span, (*(x.span for x in found), *inside)):
+            inside = (x for x in self._titles if x[0] < reference.span[0] or x[1] > reference.span[1])
+            sayings = self._sayings if reference.how != How.SINGLED else ()
+            if not overlaps(reference.span, (*(x.span for x in found), *inside, *sayings)):
                 found.append(reference)
         if any(reference.how == How.SINGLED for reference in found):
             # Beside "the first two", "it" and "those" only repeat it, while "none of those" does not.
             is_denied = self._line.has(NONE_OF)
+            others = [x for x in found if x.how == How.PRONOUN and self._view.focus and self._line.has(TWO_ITEMS)]
+            found = [*(x._replace(how=How.SINGLED) for x in others[:1]), *found]
             found = [x for x in found if x.how == How.SINGLED or (x.how == How.ALL and is_denied)]
         return sorted(found, key=lambda reference: reference.span)
 
@@ -71,7 +81,7 @@ class References:
         places = [place for place, token in enumerate(line) if token.word not in MARKS]
         words = [line[place].word for place in places]
         for node in self._shown:
-            title = phrase_of(self._catalogue.names[node]).split()
+            title = phrase_of(self._catalogue.names[node]).split()[:_MOST_WORDS_OF_TITLE]
             bare = len(phrase_of(split_qualifier(self._catalogue.names[node])[0]).split())
             for first, word in enumerate(words):
                 for start in (at for at, own in enumerate(title) if own == word):
@@ -85,8 +95,8 @@ class References:
             if not is_kind and (nodes := [node for node in self._shown if node in meant]):
                 best.setdefault(span, nodes[:1])
         for span in sorted(best, key=lambda span: span[0] - span[1]):
-            if len(nodes := tuple(dict.fromkeys(best[span]))) < max(2, len(self._shown)):
-                yield Reference(self._with_frame(span), nodes)
+            if len(named := tuple(dict.fromkeys(best[span]))) < max(2, len(self._shown)):
+                yield Reference(self._with_frame(span), named)
 
     def _is_name(self, node: int, places: Sequence[int], is_whole: bool) -> bool:
         line, span = self._line, self._line.span(places)
@@ -100,9 +110,11 @@ class References:
             and not self._pieces.any_has(self._pieces.touching(*line.span([place])), *_KNOWN_SENSES)
             for place in places
         )
-        is_entity = overlaps(span, (own for link, own in self._links if not self._catalogue.is_item(link.node)))
         # "Anything by Nolan" is about him, and "the Lenovo" about an item.
-        return is_rare and (before in ("the", "that") or is_whole or (not is_entity and typed[:1].isupper()))
+        has_capital = typed.isupper() or (typed[0].isupper() and before not in (".", "?"))
+        return is_rare and (
+            before in ("the", "that") or is_whole or (has_capital and not overlaps(span, self._entities))
+        )
 
     def _with_frame(self, span: Span) -> Span:
         """With the "the" and the "one" of "the Markus one", and a bracket that the title closes."""
@@ -113,9 +125,8 @@ class References:
 
     def _by_position(self) -> Iterator[Reference]:
         count = len(self._shown)
-        for span, places in (
-            Positions(self._passage.text, self._line, self._pieces, count, self._is_thing).find() if count else ()
-        ):
+        positions = Positions(self._passage.text, self._line, self._pieces, count, self._is_thing)
+        for span, places in positions.find() if count else ():
             yield Reference(span, tuple(self._shown[place] for place in places if -count <= place < count))
 
     def _is_thing(self, place: int) -> bool:
@@ -123,8 +134,8 @@ class References:
         if place >= len(self._line) or self._line[place].word in MARKS:
             return False
         span = self._line.span([place])
-        is_kind = overlaps(span, (own for link, own in self._links if not self._catalogue.is_item(link.node)))
-        return is_kind or self._pieces.any_has(self._pieces.touching(*span), "things")
+        kinds = (own for link, own in self._links if KINDS.search(self._indexes.facets.column_of(link.node) or ""))
+        return overlaps(span, kinds) or self._pieces.any_has(self._pieces.touching(*span), "things")
 
     def _by_description(self) -> Iterator[Reference]:
         for match, _, span in self._line.find(DESCRIBED) if len(self._shown) > 1 else ():
@@ -143,7 +154,7 @@ class References:
     def _by_pronoun(self) -> Iterator[Reference]:
         shown, focus, _ = self._view
         for found in self._line.find(THEM) if shown else ():
-            is_pair = len(focus) > 1 and not re.search(r"\b(?:all|any|none|five|5|list)\b", found.match[0])
+            is_pair = len(focus) > 1 and not WHOLE_LIST.search(found.match[0])
             if not found.match["size"] or AFTER_NUMBER.match(self._line.after(found.places.stop)):
                 yield Reference(found.span, focus if is_pair else shown, How.SINGLED if is_pair else How.ALL)
         for wanted, how in ((ONE, How.SINGLED), (IT, How.PRONOUN)):

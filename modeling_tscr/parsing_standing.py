@@ -111,12 +111,12 @@ class Standing:
 
     def forget(self, node: int) -> list[Limit]:
         """End what the user has said for or against an item or an entity, and give the rules that this lifts."""
-        column, lifted = self._facets.column_of(node), list[Limit]()
+        lifted: list[Limit] = []
         for nodes in self._rules_of.pop(node, ()):
             lifted += filter(None, [self._columns[self._column_of_rule[nodes]].get(nodes)])
             self.lift(nodes, is_wanted=False)
         self.withdrawn.add(node)
-        for column in self._facets.relations if column else ():
+        for column in self._facets.relations:
             self._unwant(column, frozenset({node}))
         return lifted
 

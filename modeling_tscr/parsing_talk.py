@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from .parsing_comparatives import Comparative
 from .parsing_limits import Limit, Said, Statement
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
@@ -44,6 +43,15 @@ class View(NamedTuple):
     topics: tuple[str | Topic, ...] = ()
 
 
+class Comparative(NamedTuple):
+    """Words that ask for more or less of a column. A superlative asks for the most or the least."""
+
+    span: Span
+    column: str
+    is_higher: bool
+    is_superlative: bool = False
+
+
 class Question(NamedTuple):
     """A question about some items.
 
@@ -52,6 +60,7 @@ class Question(NamedTuple):
         pick: The column by which it wants one of the items, as in "which is cheaper?".
         winners: The items that it picks. Several may tie, and there is none if no item has a value.
         words: Its words that name no column.
+        parts: Those of them that it is about, as "seat" is in "how wide is the seat on it?".
         is_closed: It asks for a yes or a no.
     """
 
@@ -61,6 +70,7 @@ class Question(NamedTuple):
     pick: Comparative | None = None
     winners: tuple[int, ...] = ()
     words: Sequence[str] = ()
+    parts: Sequence[str] = ()
     is_closed: bool = False
 
 
@@ -74,6 +84,8 @@ class Talk(NamedTuple):
         taken: The stretches of its references and comparatives, in which no name and no other limit counts.
         spent: The further stretches that describe nothing that is wanted.
         rejects: It turns the whole list down.
+        steers: It asks for more like some items, and so for no more like those of an earlier such message.
+        refines: It wants the kind of thing that the last list was of, unless it names another.
     """
 
     act: Act
@@ -84,6 +96,8 @@ class Talk(NamedTuple):
     taken: Sequence[Span] = ()
     spent: Sequence[Span] = ()
     rejects: bool = False
+    steers: bool = False
+    refines: bool = False
 
     @property
     def lists(self) -> bool:
@@ -92,7 +106,7 @@ class Talk(NamedTuple):
 
     @property
     def goes_on(self) -> bool:
-        """Whether it goes on from the last list, and so wants the same kind of thing."""
+        """Whether it goes on from the last list."""
         return self.act == Act.MORE or bool(self.verdicts or self.bounds)
 
     def after(self, view: View) -> View:

@@ -4,16 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 
 from .catalogue_roles import MAKER
+from .parsing_comparatives import columns_named
 from .parsing_limits import Limit
 from .parsing_line import Line, overlaps
 from .parsing_patterns_questions import (
     ALL_SIZES,
     ASIDE,
     ASKS_FOR,
+    BEST,
     LINK,
     LOOSE_NAMES,
     MAKERS,
     OVERVIEW,
+    PART,
     PICTURE,
     PLACES_OF_ORIGIN,
     STOCK_WORDS,
@@ -49,13 +52,14 @@ class Topics:
             if topics and not overlaps(span, (*found, *self._masked)):
                 found[span] = topics
         found = found or dict(islice(self._implied(), 1))
-        taken = [*self._masked, *found, *(x.span for each in (OVERVIEW, ASIDE) for x in line.find(each))]
+        taken = [*self._masked, *found, *(x.span for each in (OVERVIEW, ASIDE, BEST) for x in line.find(each))]
         words = [
             x.word for x in line if x.word not in MARKS and x.word not in self._function and not overlaps(x[1:], taken)
         ]
         asked = [topic for span in sorted(found) for topic in found[span]]
         asked = asked or [Topic.OVERVIEW] * (line.has(OVERVIEW) or not words)
-        return Question(nodes, [*dict.fromkeys(asked)], [*self._limits()], words=words, is_closed=line.has(YES_OR_NO))
+        parts = [found.match["part"] for found in line.find(PART) if found.match["part"] in words]
+        return Question(nodes, [*dict.fromkeys(asked)], [*self._limits()], None, (), words, parts, line.has(YES_OR_NO))
 
     def _limits(self) -> Iterator[Limit]:
         """The values and features that it asks a yes or no to."""
@@ -88,9 +92,10 @@ class Topics:
             place = max(stop, place + 1)
 
     def _names(self, place: int) -> Mapping[str, float]:
-        start, end, word, senses = self._pieces.at(place)
-        is_other = word in LOOSE_NAMES or overlaps((start, end), self._masked)
-        return {} if is_other else senses.get("names", {})
+        piece = self._pieces.at(place)
+        is_other = piece.word in LOOSE_NAMES or overlaps(piece[:2], self._masked)
+        # The unit of "is it under 90 cm?" leaves the column to the amount.
+        return {} if is_other or self._pieces.has(place - 1, "digits") else columns_named(piece, self._facets)
 
     def _best(self, weights: Mapping[str, float], word: str) -> list[str]:
         """The likeliest column. "Size" and "dimensions" ask for all of theirs."""
@@ -114,10 +119,6 @@ class Topics:
                 yield (first.start, second.end), [initials]
         for word, start, end in self._line:
             column = starts.get(word.removesuffix("s")[:_SHARED_LETTERS])
-            column = column or next(
-                (x for x in self._columns if len(word) >= _LEAST_LETTERS and word not in self._function and word in x),
-                None,
-            )
             # A publisher is no year of publication.
             if column and word not in LOOSE_NAMES and not (word.endswith("er") and column in self._facets.measures):
                 yield (start, end), [column]

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from .catalogue_names import Rarity
-from .parsing_comparatives import Comparative, Comparatives
+from .parsing_comparatives import Comparatives
 from .parsing_indexes import Indexes
 from .parsing_limits import Proposal, Statement
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
+from .parsing_patterns_requests import VAGUE
 from .parsing_patterns_talk import KEY_WORDS
 from .parsing_pieces import Pieces
 from .parsing_references import How, Reference, References
-from .parsing_talk import View
+from .parsing_talk import Comparative, View
 from .parsing_typos import Typos
-from .parsing_words import Passage
+from .parsing_words import MARKS, Passage
 
 _KEY_WORDS = Typos(KEY_WORDS)
 _SHORTEST_SLIP = 5
@@ -52,7 +53,7 @@ class Utterance:
         ]
         self.words = words.masked((title.span, "@") for title in self.titles)
         self.refer(self.references)
-        self.comparatives = Comparatives(indexes, self.line, pieces, view.shown).find()
+        self.comparatives = Comparatives(indexes, self.line, pieces, view).find()
 
     def refer(self, references: Sequence[Reference]) -> None:
         """Take these as the references, so that their words mean nothing else."""
@@ -74,9 +75,17 @@ class Utterance:
     @property
     def wants_other_thing(self) -> bool:
         """Whether it asks for a kind of thing that none of the shown items is."""
-        kinds = (x.limit for x in self.statements if isinstance(x, Proposal) and x.limit.operator == "kind")
+        kinds = (
+            x.limit for x in self.statements if isinstance(x, Proposal) and x.limit.operator == "kind" and not x.is_weak
+        )
         members = [node for limit in kinds for thing in limit.value for node in self.indexes.things.items(thing)]
         return bool(members) and set(members).isdisjoint(self.view.shown)
+
+    def is_small_talk(self, line: Line) -> bool:
+        """Whether some words are all small ones, which describe nothing."""
+        indexes = self.indexes
+        small = indexes.terms.function if indexes.lexicon.requests else frozenset(indexes.lexicon.everyday)
+        return all(token.word in small or token.word in VAGUE or token.word in (*MARKS, "#") for token in line)
 
     def furthest(self, nodes: Sequence[int], by: Comparative) -> tuple[tuple[int, ...], float]:
         """Those of some items that have most of what a comparative asks for, and their value."""

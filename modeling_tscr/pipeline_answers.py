@@ -36,13 +36,14 @@ class Answerer:
             )
             return f"I would start with {name(first)}: {self._say(first, Topic.REASON)}.", [first]
         if not topics:
-            return self._unknown(question), nodes
+            return self._unknown(question)
         lines = [f"{name(node)}: {'; '.join(self._say(node, topic) for topic in topics)}" for node in nodes]
         lines = [
             line if line.endswith((".", "!", "?", "。")) or "://" in line.rpartition(" ")[2] else f"{line}."
             for line in lines
         ]
         verdict, fitting = self._verdict(question)
+        lines += [f"The catalogue does not say that of the {listed([*question.parts])}."] * bool(question.parts)
         return (" " if len(nodes) == 1 else "\n").join([*verdict, *lines]), fitting or nodes
 
     def choice(self, nodes: Sequence[int]) -> str:
@@ -95,20 +96,21 @@ class Answerer:
         )
         return [f"{who} {'fits' if len(fitting) < 2 else 'fit'} ({asked})."], fitting
 
-    def _unknown(self, question: Question) -> str:
+    def _unknown(self, question: Question) -> tuple[str, Sequence[int]]:
         """For a question that names no column, the sentences of the items' own text that have its words."""
-        indexes, facts = self._edition.tokenizer.reader.indexes, self._facts
-        wanted, lines = indexes.terms.of(" ".join(question.words)).keys() if indexes.lexicon.requests else (), []
-        for node in question.nodes if wanted else ():
+        indexes, facts, nodes, lines = self._edition.tokenizer.reader.indexes, self._facts, question.nodes, {}
+        wanted = indexes.terms.of(" ".join(question.words)).keys() if indexes.lexicon.requests else set()
+        for node in nodes if wanted else ():
             sentences = _SENTENCE_END.split(self._catalogue[node].description)
             if quote := next((x for x in sentences if indexes.terms.of(x).keys() & wanted), None):
-                lines.append(f'The description of {facts.name(node)} says: "{shortened(quote, _MOST_CHARACTERS)}"')
-        if lines or len(question.nodes) > 1:
-            return "\n".join(lines) or "The catalogue does not say that of any of them."
-        node = question.nodes[0]
-        return (
-            f"The catalogue does not say. This is what it has on {facts.name(node)}: {self._say(node, Topic.OVERVIEW)}"
-        )
+                lines[node] = f'The description of {facts.name(node)} says: "{shortened(quote, _MOST_CHARACTERS)}"'
+        if lines:
+            return "\n".join(lines.values()), list(lines)
+        if not nodes[1:]:
+            known = self._say(nodes[0], Topic.OVERVIEW)
+            return f"The catalogue does not say. This is what it has on {facts.name(nodes[0])}: {known}", nodes
+        labels = listed([*map(facts.label, self._facets.measures)][:_MOST_FACTS], "or")
+        return "The catalogue does not say that of them." + f" I can compare them by {labels}." * bool(labels), []
 
     def _say(self, node: int, topic: str | Topic) -> str:
         facts, item = self._facts, self._catalogue[node]
@@ -160,6 +162,6 @@ class Answerer:
         numbers = [x for x in facets.measures if not FORMER_PRICE.fullmatch(x)]
         others = [x for x in self._catalogue.columns_of(ColumnType.DATE) if not PARENT.fullmatch(x)]
         for column in dict.fromkeys([*filter(None, [facets.price]), *values[:4], *numbers, *values[4:], *others]):
-            if (value := facts.value(node, column)) and value not in self._catalogue[node].title:
+            if (value := facts.value(node, column)) and (column in numbers or value not in self._catalogue[node].title):
                 yield self._say(node, column)
         yield from (self._say(node, flag) for flag in facets.flags if facts.value(node, flag) == "yes")

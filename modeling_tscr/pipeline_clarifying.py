@@ -7,7 +7,6 @@ import numpy as np
 
 from .catalogue_facets import ON_SALE
 from .catalogue_roles import KINDS
-from .catalogue_rows import FEATURE
 from .parsing_indexes import Indexes
 from .parsing_limits import THING
 from .parsing_state import ChatState
@@ -15,8 +14,8 @@ from .parsing_words import Passage
 from .pipeline_edition import Edition
 from .pipeline_facts import Facts, listed
 
-POOL = 40
-"""How many of the best items a question is meant to divide."""
+# How many of the best items a question is meant to divide.
+_POOL = 40
 # An item with less than this share of the best one's probability is no match.
 _LEAST_SHARE = 0.003
 _MOST_OPTIONS = 4
@@ -25,14 +24,16 @@ _MOST_WISHES = 1
 _LEAST_GAIN = 0.3
 # A budget or a period divides the items in three, if their prices differ by this factor or their years by this many.
 _RANGE_GAIN, _LEAST_SPREAD, _LEAST_YEARS = 2 / 3, 2.0, 20
-# People can say which kind they want, but seldom which designer.
+# People can say which kind they want, more easily than which brand, and seldom which designer.
 _OF_NAMES, _OF_FLAGS = 0.7, 0.65
+_MOST_NAMES = 12
+_LABELS = {"tags": "kind", "categories": "category", "genres": "genre"}
 
 
 def is_vague(state: ChatState) -> bool:
     """Whether the user has given no example, and at most one wish beside the kind of thing."""
     catalogue, request = state.names.catalogue, state.request
-    if request.asked or any(map(catalogue.is_item, state.liked)) or (state.talk and state.talk.bounds):
+    if request.asked or any(map(catalogue.is_item, state.liked)) or (state.talk and state.talk.goes_on):
         return False
     named = {word for node in state.liked for word in Passage(catalogue.names[node]).tokens}
     words = {word.folded for word in (*request.newest.words, *request.earlier.words)} - named
@@ -43,12 +44,10 @@ def is_vague(state: ChatState) -> bool:
 
 def best_question(scores: Mapping[int, float], state: ChatState, edition: Edition, shown: int) -> str:
     """A question that the chat has not had yet, or nothing if none divides the best items well or all are `shown`."""
-    indexes, facts, least = (
-        edition.tokenizer.reader.indexes,
-        edition.explainer.facts,
-        _LEAST_SHARE * max(scores.values()),
-    )
-    if len(nodes := [node for node, score in scores.items() if score >= least][:POOL]) <= shown:
+    indexes, facts = edition.tokenizer.reader.indexes, edition.explainer.facts
+    least = _LEAST_SHARE * max(scores.values())
+    kind = {node for thing in state.thing.value for node in indexes.things.items(thing)} if state.thing else scores
+    if len(nodes := [node for node, score in scores.items() if score >= least and node in kind][:_POOL]) <= shown:
         return ""
     facets, asked = indexes.facets, " ".join(x.text for x in state.passages[state.topic :] if x.text.endswith("?"))
     settled = {limit.column for limit in state.limits if limit.operator != "lacks"}
@@ -79,13 +78,12 @@ def _about_values(nodes: Sequence[int], indexes: Indexes, facts: Facts) -> Itera
         # An option is of use only if the user's answer would be understood.
         common = (x for x in counts.most_common(2 * _MOST_OPTIONS) if 1 < x[1] < 0.9 * len(nodes))
         options = [x for x in common if _is_linked(x[0], indexes, facts)][:_MOST_OPTIONS]
-        if len(options) > 1 and column != FEATURE and column in indexes.facets.relations:
-            gain = _gain([count for _, count in options], len(nodes)) * (1 if KINDS.search(label) else _OF_NAMES)
+        is_kind = bool(KINDS.search(label))
+        is_few = is_kind or (len(counts) <= _MOST_NAMES and label not in ("name", "designer"))
+        if options[1:] and is_few and column in indexes.facets.relations:
+            gain = _gain([count for _, count in options], len(nodes)) * (1 if is_kind else _OF_NAMES)
             names = listed([facts.name(node) for node, _ in options], "or")
-            label = (
-                "kind" if label in ("tags", "categories") else label.removesuffix("s") if label == "genres" else label
-            )
-            yield gain, column, f"Which {label} would you like: {names}?"
+            yield gain, column, f"Which {_LABELS.get(label, label)} would you like: {names}?"
 
 
 def _is_linked(entity: int, indexes: Indexes, facts: Facts) -> bool:

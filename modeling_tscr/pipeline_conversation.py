@@ -6,7 +6,6 @@ from typing import Any
 from .parsing_messages import ANSWER, NO_MATCH, NOT_UNDERSTOOD, OK, Chat, Message
 from .parsing_talk import Act
 from .pipeline_answers import Answerer
-from .pipeline_clarifying import POOL as QUESTION_POOL
 from .pipeline_clarifying import best_question, is_vague
 from .pipeline_edition import Edition
 from .pipeline_relevance import Judge, Relevance
@@ -62,11 +61,12 @@ class Turn:
 
     def _list(self, top_k: int, lacking: Relevance) -> dict[str, Any]:
         state, edition, scored = self._state, self._edition, self._scored()
-        (scores,) = best_items(scored, max(QUESTION_POOL, POOL * top_k))
-        found = results(
-            {x: scores[x] for x in varied(scores, self._choice.tiers, state)[:top_k]}, scored, 0, explain=True
-        )
-        question = best_question(scores, state, edition, top_k) if is_vague(state) else ""
+        (scores,) = best_items(scored, POOL + top_k)
+        chosen = {node: scores[node] for node in varied(scores, self._choice.tiers, state, top_k)}
+        found = results(chosen, scored, 0, explain=True)
+        # Whoever passes over one question wants no other.
+        may_ask = is_vague(state) and not (self._answers and not state.messages[self._index])
+        question = best_question(scores, state, edition, top_k) if may_ask else ""
         return self._message(OK, self._writer.offer(found, lacking, top_k, question), found)
 
     def _scored(self) -> Scored:

@@ -1,4 +1,4 @@
-"""Says why an item is offered, as a shop assistant would: the link to what the user likes, and the limit that it meets."""
+"""Says why an item is offered, as a shop assistant would: its link to what the user likes, and the limits it meets."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -89,7 +89,9 @@ class Explainer:
         own = terms.of(item.description, self._catalogue.is_shop) | terms.of(item.title)
         words = {x.terms[0]: x.typed for x in (*chat.request.earlier.words, *wanted) if x.typed and own.get(x.terms[0])}
         named = terms.of(self._catalogue.names[link.path[0][2]]) if link else {}
-        if words.keys() <= named.keys():
+        # In a shop, that its title says "wardrobe" tells more than that it is listed under wardrobes.
+        is_titled = self._catalogue.is_shop and chat.thing and not terms.of(item.title).keys().isdisjoint(words)
+        if not words or (words.keys() <= named.keys() and not is_titled):
             return link
         matches = "matches " + ", ".join(f'"{phrase}"' for phrase in self._phrases(item.title, words)[:_MOST_WORDS])
         return (

@@ -5,6 +5,8 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from .catalogue_names import Rarity
+from .catalogue_roles import MAKER_OF_WORKS, named
+from .parsing_limits import THING
 from .parsing_line import Token, overlaps
 from .parsing_patterns_requests import (
     AFTER_THING,
@@ -13,9 +15,11 @@ from .parsing_patterns_requests import (
     NAMING,
     NEED,
     OPEN_QUESTION,
+    PROBLEM,
+    STATEMENT,
     VAGUE,
 )
-from .parsing_patterns_talk import REQUEST, TOPIC
+from .parsing_patterns_talk import FOR, REQUEST, TOPIC
 from .parsing_state import ChatState
 from .parsing_words import MARKS, UNSPACED, Span
 from .pipeline_edition import Edition
@@ -46,8 +50,14 @@ class Judge:
         self._state, self._edition, self._tokenizer = state, edition, edition.tokenizer
         self._talk, self._line, self._text = state.talk, state.talk.line, state.passages[index].text
         self._indexes, self._terms = self._tokenizer.reader.indexes, getattr(self._tokenizer, "term_index", {})
-        limits = [x.span for x in (*state.limits, *filter(None, [state.thing])) if x.message == index]
+        limits = [x.span for x in state.limits if x.message == index and x.column != THING]
+        if state.thing and state.thing.message == index:  # of "velvet couch", only "couch" has been read
+            start, end = state.thing.span
+            pieces = self._indexes.vocabulary.pieces(self._text[start:end])
+            limits += [(start + x.start, start + x.end) for x in pieces if x.senses] or [(start, end)]
         spent = state.spent.get(index, ())
+        self._has_thing = bool(state.thing and state.thing.message == index)
+        self._loose = [x for x in state.limits if x.message == index and x.operator == "within"]
         self._is_firm = state.talk.goes_on or any(
             x.message == index and x.operator not in ("has", "lacks", "within") for x in state.limits
         )
@@ -60,34 +70,45 @@ class Judge:
         """If the message `answers` a question, a bare "no" will do."""
         line, names, asks = self._line, list(self._names()), self._line.has(REQUEST) or self._line.has(NEED)
         words = [x for x in self._free if self._tells(x.word) and not overlaps(x[1:], names)][-_MOST_WORDS:]
-        has_thing = (
-            bool(self._state.thing and overlaps(self._state.thing.span, (x[1:] for x in line))) and self._has_read
-        )
-        if line.has(OPEN_QUESTION) and not (asks or self._is_firm or has_thing) and (words or not self._has_read):
+        if not (asks or self._is_firm or self._has_thing or names) and self._is_other_talk(words):
             return Relevance(is_understood=False)
         unknown = [token for token in words if not self._is_known(token.word)]
         near = dict(zip(unknown, nearness([token.word for token in unknown], self._edition), strict=True))
         far = [token for token in unknown if near[token] == Nearness.FAR]
         # A story may be about anything, while a shop sells only what it lists.
-        head = self._head() if self._tokenizer.catalogue.is_shop and not has_thing else None
+        head = self._head() if self._sells_things() and not self._has_thing else None
         lacked = [x for x in unknown if (x == head and near[x] != Nearness.SUBJECT) or (x in far and self._is_rare(x))]
-        if self._has_read:
+        if self._has_read and not (names and line.has(OPEN_QUESTION) and not asks):
             is_understood = True
         elif head in far or (names and not TOPIC.search(line.text)):
-            is_understood, lacked = False, [head] if head and head in far else []
+            is_understood, lacked = False, [token for token in far if token == head]
         else:
-            is_understood = len(far) < len(words) or (asks and not names) or (answers and not far)
-        lacked = lacked or ([] if is_understood or names else far)
-        return Relevance(
-            [self._text[slice(*x)] for x in names], [self._text[slice(*x[1:])] for x in lacked], is_understood
+            is_understood = len(far) < len(words) or (asks and not names) or (answers and bool(line) and not far)
+        return Relevance([self._text[a:b] for a, b in names], [self._text[a:b] for _, a, b in lacked], is_understood)
+
+    def _is_other_talk(self, words: Sequence[Token]) -> bool:
+        """Whether a message that has no words of request is a question or a statement about something else."""
+        line, is_shop = self._line, self._tokenizer.catalogue.is_shop
+        if is_shop and words and any(self._is_known(token.word) for token in words) and line.has(PROBLEM):
+            return False  # "how do I store my shoes?"
+        if line.has(OPEN_QUESTION):
+            return bool(words) or not self._has_read or bool(self._loose)
+        has_column = any(self._is_column(token.word) for token in words)
+        return line.has(STATEMENT) and not (
+            self._has_read or has_column or line.has(FOR) or self._state.request.refused
         )
+
+    def _sells_things(self) -> bool:
+        catalogue = self._tokenizer.catalogue
+        return catalogue.is_shop and not named(MAKER_OF_WORKS, catalogue.columns)
 
     def _head(self) -> Token | None:
         """The word for what is wanted, as "kayak" is in "a small kayak for two"."""
         for start in (0, *(found.places.stop for found in self._line.find(BEFORE_THING))):
             rest = self._line[start:]
             if run := list(takewhile(lambda x: x.word not in MARKS and (self._tells(x.word) or x.word in VAGUE), rest)):
-                return run[-1] if AFTER_THING.match(self._line.after(self._line.index(run[-1]) + 1)) else None
+                is_whole = AFTER_THING.match(self._line.after(start + len(run))) and self._is_rare(run[-1])
+                return run[-1] if is_whole or self._line.word(start - 1) in ("a", "an") else None
         return None
 
     def _tells(self, word: str) -> bool:
@@ -108,8 +129,10 @@ class Judge:
         said = [x for x in (*request.newest.words, *request.refused) if x.folded == word]
         # A word that is no part of the request was read in another way, as those of "cheer me up" are.
         is_listed = not said or any(term.removeprefix("-") in self._terms for x in said for term in x.terms)
-        is_column = any(word in naming.words for naming in self._indexes.facets.namings.values())
-        return self._is_taught(word) or is_column or (bool(self._terms) and is_listed)
+        return self._is_taught(word) or self._is_column(word) or (bool(self._terms) and is_listed)
+
+    def _is_column(self, word: str) -> bool:
+        return any({word, f"{word}s"}.intersection(naming.words) for naming in self._indexes.facets.namings.values())
 
     def _is_strange(self, token: Token) -> bool:
         is_listed = bool(self._terms) and self._indexes.terms.stem(token.word) in self._terms

@@ -19,6 +19,7 @@ from .pipeline_understanding import description
 
 _MOST_LISTED = 6
 _MOST_QUOTED = 60
+_ABOUT_LISTS = 'Once I have shown a list, you can ask about an item, or say "more like the second one".'
 
 
 class Writer:
@@ -32,9 +33,9 @@ class Writer:
         """For talk that asks for no item."""
         count = len(self._state.view.shown)
         return {
-            Act.THANKS: "You are welcome. Ask again whenever you like.",
+            Act.THANKS: "Happy to help. Ask again whenever you like.",
             Act.GREETING: f"Hello. {self._hint()}",
-            Act.HELP: f'{self._hint()} Once I have shown a list, you can ask about an item, or say "more like the second one".',
+            Act.HELP: f"{self._hint()} {_ABOUT_LISTS}",
             Act.SERVICE: f"Sorry, I cannot help with that, since I know only the catalogue. {self._hint()}",
             Act.MISCOUNT: f"The last list has only {count} item{'s' * (count != 1)}, so I cannot tell which you mean.",
         }[act]
@@ -50,14 +51,17 @@ class Writer:
             lead = f"{'This is' if count == 1 else 'These are'} all {'that is left' if is_more else 'that I have'}."
         else:
             lead = f"Here {'is one' if count == 1 else 'are some'} {'more' if is_more else 'idea' + 's' * (count > 1)}."
-        opening = [*self._wishes(), *self._lacks(relevance), *self._unavailable(), *self._caveats(), lead]
+        opening = [*self._wishes(relevance), *self._lacks(relevance), *self._unavailable(), *self._caveats(), lead]
         lines = (f"{place}. {self._entry(item)}" for place, item in enumerate(found, 1))
         return "\n\n".join(filter(None, [" ".join(opening), "\n".join(lines), question]))
 
     def _entry(self, item: dict[str, Any]) -> str:
         node, column = self._state.names.catalogue.node_of[item["id"]], self._edition.tokenizer.reader.facets.price
         price = self._facts.value(node, column) if column else None
-        return f"{self._facts.name(node)}{f' ({price})' if price and price not in item['because'] else ''}: {item['because']}"
+        if not column or not price or f" {price}" in item["because"]:
+            return f"{self._facts.name(node)}: {item['because']}"
+        label = "" if self._edition.tokenizer.reader.facets.measures[column].unit else f"{self._facts.label(column)} "
+        return f"{self._facts.name(node)} ({label}{price}): {item['because']}"
 
     def no_match(self, choice: Choice, relevance: Relevance) -> str:
         """Which limit to loosen, and how far."""
@@ -65,22 +69,26 @@ class Writer:
         said = f"Nothing {'else ' * is_more}{'fits' if choice.tests else 'is left to recommend'}."
         blocking = [self._loosened(limit, choice) for limit in choice.blocking if limit.column != THING][:_MOST_LISTED]
         advice = [f"Try loosening {'one of these limits' if blocking[1:] else 'this limit'}: {'; '.join(blocking)}."]
+        if self._state.talk and self._state.talk.bounds and blocking:
+            advice.append("Until then, I go on from the last list.")
         rest = advice if blocking else ["Try asking for something else."]
-        return " ".join([*self._wishes(), *self._lacks(relevance), *self._unavailable(), said, *rest, *self._caveats()])
+        return " ".join(
+            [*self._wishes(relevance), *self._lacks(relevance), *self._unavailable(), said, *rest, *self._caveats()]
+        )
 
     def _loosened(self, limit: Limit, choice: Choice) -> str:
         said = description(limit, self._edition)
-        if limit.operator not in BOUNDS:
+        if limit.operator not in BOUNDS or choice.near is None:
             return said
-        measure, others = self._edition.tokenizer.reader.facets.measures[limit.column], choice.near.copy()
-        others &= next(test.fails for test in choice.tests if test.limit == limit)
+        measure = self._edition.tokenizer.reader.facets.measures[limit.column]
+        others = choice.near & next(test.fails for test in choice.tests if test.limit == limit)
         is_lower = limit.operator in LOWER_BOUNDS
         if not len(values := (measure.highs if is_lower else measure.lows)[others]):
             return said
         nearest = self._facts.amount(float(np.max(values) if is_lower else np.min(values)), limit.column)
         return f"{said} (the nearest that meets the rest has {nearest})"
 
-    def _wishes(self) -> list[str]:
+    def _wishes(self, relevance: Relevance) -> list[str]:
         """A sentence with all that stands, if anything does."""
         state, understood, name, is_item = (
             self._state,
@@ -92,7 +100,8 @@ class Writer:
         limits = [x["description"] for x in (*understood["limits"], *understood["order"]) if x["operator"] != "kind"]
         limited = self._stems(" ".join(limits))
         names = [name(node) for node in liked if not is_item(node) and not self._stems(name(node)) <= limited]
-        phrases = [x for x in self._phrases() if not self._stems(x) <= limited | self._stems(" ".join(names))]
+        others = limited | self._stems(" ".join([*names, *relevance.names, *relevance.words]))
+        phrases = [phrase for phrase in self._phrases() if not self._stems(phrase) <= others]
         names = [x for x in names if not self._stems(x) <= self._stems(" ".join(phrases))]
         parts = [*map(_quoted, phrases[-_MOST_LISTED:]), *names[-_MOST_LISTED:], *limits[-_MOST_LISTED:]]
         parts += [f"not {_quoted(', '.join(understood['unwanted']))}"] * bool(understood["unwanted"])
@@ -121,7 +130,7 @@ class Writer:
     def _lacks(self, relevance: Relevance) -> list[str]:
         names, words = ([*map(_quoted, some[:_MOST_LISTED])] for some in (relevance.names, relevance.words))
         said = [f"I do not have {listed(names, 'or')} in the catalogue."] * bool(names)
-        return said + [f"Nothing in the catalogue mentions {listed(words, 'or')}."] * bool(words)
+        return said + [f"I found nothing in the catalogue for {listed(words, 'or')}."] * bool(words)
 
     def _unavailable(self) -> list[str]:
         in_stock = self._state.names.catalogue.in_stock

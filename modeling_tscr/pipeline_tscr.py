@@ -111,7 +111,7 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
         if unknown := options.keys() - {"exclude", "candidates"}:
             raise ValueError(f"Unknown option `{min(unknown)}`. Use top_k, exclude or candidates.")
         edition, filters = self._edition, self._preprocess_params | self._sanitize_parameters(**options)[0]
-        filters |= {"exclude_mentioned": True, "constraints": True}
+        filters |= {"exclude_mentioned": True, "constraints": True, "repeats": True}
         return Turn(self, edition, read_chat(messages), filters).reply(_positive("top_k", top_k))
 
     def overview(self) -> dict[str, Any]:
@@ -164,6 +164,7 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
         constraints: bool = True,
         exclude: list[int] | None = None,
         candidates: list[int] | None = None,
+        repeats: bool = False,
     ) -> Choice:
         in_stock = edition.tokenizer.catalogue.in_stock
         offered = in_stock.copy() if candidates is None else np.zeros_like(in_stock)
@@ -180,7 +181,8 @@ class RecommendationPipeline(Changing, Saving, Pipeline):
             about, meant = np.zeros_like(offered), list(state.talk.question.winners or state.talk.question.nodes)
             about[meant] = offered[meant]
             return Choice(about)
-        unmentioned[state.repeatable] = offered[state.repeatable]
+        if repeats:
+            unmentioned[state.repeatable] = offered[state.repeatable]
         choice = edition.chooser.choose(state, unmentioned)
         if choice.blocking and state.asked_about:
             # "Is it in the centre?" is answered by that item, if no other meets the limits.

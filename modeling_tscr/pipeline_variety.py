@@ -7,45 +7,50 @@ from collections.abc import Mapping
 import numpy as np
 
 from .catalogue_names import NameResolver, Rarity
+from .parsing_limits import THING
 from .parsing_state import ChatState
 from .parsing_words import UNSPACED, phrase_of, split_qualifier
 
-POOL = 6
-"""How many times as many items are looked at as are shown."""
+POOL = 150
+"""How many more items are looked at than are shown."""
 _MOST_OF_FAMILY = 2
-# An item with less than this share of another's probability is no stand-in for it.
+# Where only words say what is wanted, an item with less than this share of another's probability is no stand-in for it.
 _LEAST_SHARE = 0.01
 _SERIES = re.compile(r"[:：,(]| [-–—] ")
-_LEADING_WORDS, _LEADING_CHARACTERS = 2, 4
+_LEADING_CHARACTERS = 4
 
 
 def family(node: int, names: NameResolver) -> str:
-    """The start of a title: one rare word in capitals, as shops name a range, or else two words.
+    """How a title starts: with one rare word, as the name of a range does, or else with two words.
 
     So "Toy Story 3" goes with "Toy Story", and "Alien 3" with "Alien: Covenant".
     """
     head = _SERIES.split(split_qualifier(names.catalogue.names[node])[0], maxsplit=1)[0]
     words = phrase_of(head).split() or [head]
-    words = words[len(words) > 1 and words[0] in ("the", "a", "an") :]
-    if head.partition(" ")[0].isupper() and not head.isupper() and names.rarity(words[0]) == Rarity.RARE:
-        return words[0]
-    size = _LEADING_CHARACTERS if UNSPACED.match(words[0]) else _LEADING_WORDS
-    return " ".join([words[0], *(word for word in words[1:size] if not word.isdigit())])
+    first, *rest = words[len(words) > 1 and words[0] in ("the", "a", "an") :]
+    if UNSPACED.match(first):
+        return " ".join(words[:_LEADING_CHARACTERS])
+    is_whole = names.rarity(first) == Rarity.RARE or not rest or rest[0].isdigit() or rest[0] in ("part", "the", "and")
+    return first if is_whole else f"{first} {rest[0]}"
 
 
-def varied(scores: Mapping[int, float], tiers: np.ndarray | None, state: ChatState) -> list[int]:
-    """Some ranked items in a new order, with at most two of a family while others nearly as good are left.
+def varied(scores: Mapping[int, float], tiers: np.ndarray | None, state: ChatState, count: int) -> list[int]:
+    """The best `count` of some ranked items, with at most two of a family as long as others can stand in.
 
-    A family that the user asks for by name has no such limit, and one that the user has turned down gets no place.
+    A family that the user asks for by name has no such limit, and one that the user has turned down comes last.
     """
     names, request = state.names, state.request
     said = {word.folded for word in (*request.newest.words, *request.earlier.words)}
     asked = {family(node, names) for node in (*request.asked, *state.asked)}
-    turned_down = (x for x in (*state.rejected, *state.disliked) if names.catalogue.is_item(x))
+    turned_down = (node for node in (*state.rejected, *state.disliked) if names.catalogue.is_item(node))
     seen = Counter(dict.fromkeys((family(node, names) for node in turned_down), _MOST_OF_FAMILY))
-    weights = dict(scores)
-    for node in scores:
+    is_by_words = request.newest.words and not request.is_by_example and all(x.column != THING for x in state.limits)
+    keys, kept = {}, 0
+    for node, score in scores.items():
         seen[own := family(node, names)] += 1
-        if seen[own] > _MOST_OF_FAMILY and own not in asked and not said.issuperset(own.split()):
-            weights[node] *= _LEAST_SHARE
-    return sorted(weights, key=lambda node: (0 if tiers is None else tiers[node], -weights[node]))
+        is_surplus = seen[own] > _MOST_OF_FAMILY and own not in asked and not said.issuperset(own.split())
+        weight = score * _LEAST_SHARE if is_surplus else score
+        keys[node] = (0 if tiers is None else tiers[node], is_surplus and not is_by_words, -weight)
+        if (kept := kept + (not is_surplus)) == count:
+            break
+    return sorted(keys, key=keys.__getitem__)[:count]

@@ -85,3 +85,18 @@ def chat():
         return [{"role": "assistant" if turn[0] == ">" else "user", "content": turn.lstrip(">")} for turn in turns]
 
     return messages
+
+
+@pytest.fixture(scope="session")
+def talk():
+    """Gives the replies to a user's turns, which are joined by ` // `. Only some `keys` of each may be passed back."""
+
+    def replies(recommend, text, top_k=3, keys=None):
+        messages, turns = [], []
+        for content in text.split(" // "):
+            messages.append({"role": "user", "content": content})
+            turns.append(recommend.reply(messages, top_k=top_k))
+            messages.append({key: value for key, value in turns[-1].items() if not keys or key in keys})
+        return turns
+
+    return replies
