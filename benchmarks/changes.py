@@ -1,9 +1,11 @@
 """Times changes to the catalogue of a checkpoint, each with the request that follows it, on one thread.
 
-    python benchmarks/changes.py CHECKPOINT [--repeats 30] [--in_a_row 500] [--no-explain]
+    python benchmarks/changes.py CHECKPOINT [--repeats 30] [--in_a_row 500] [--enlarge OTHER]
 
 New items are made from the checkpoint's own, each with a new word at the start of its title. The checkpoint needs a
 column of prices, and is not written to. Times are processor time, with the wall time of the median beside them.
+
+With `--enlarge`, CHECKPOINT is first trained on 70,000 items that are made from those of a shop's OTHER checkpoint.
 """
 
 import argparse
@@ -14,12 +16,14 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import count
+from itertools import count, product
 from statistics import median
 from typing import Any
 
 import torch
+from shops import _SYLLABLES
 
+import tscr
 from tscr.checkpoints.folder import load_pipeline
 from tscr.checkpoints.markdown import table
 
@@ -37,11 +41,23 @@ def peak_memory() -> str:
     )
 
 
+def enlarged(checkpoint: str, size: int = 70_000) -> list[dict[str, Any]]:
+    """Rows like a shop's own, each with a made-up name at the start of its title, another price, and a rating."""
+    items, draw = load_pipeline(checkpoint).tokenizer.catalogue.items, random.Random(0)
+    names, rows = ["".join(parts).upper() for parts in product(_SYLLABLES, repeat=3)], []
+    for number in range(size):
+        item, name = draw.choice(items), draw.choice(names)
+        row = {"id": f"i{number}", "title": f"{name} {item.title.split(' ', 1)[-1]}", **item.fields, "name": [name]}
+        row["price"] = round(item.fields["price"] * draw.uniform(0.8, 1.2), 2)
+        rows.append(row | {"rating": round(draw.uniform(2, 5), 1), "reviews": draw.randrange(500), "available": True})
+    return rows
+
+
 class Trial:
     """A pipeline, with random rows and requests for it."""
 
-    def __init__(self, checkpoint: str, explain: bool) -> None:
-        self.recommend, self._explain = load_pipeline(checkpoint, "cpu"), explain
+    def __init__(self, checkpoint: str) -> None:
+        self.recommend = load_pipeline(checkpoint, "cpu")
         self._draw, self._numbers = random.Random(0), count()
         self.price = self.recommend.tokenizer.reader.facets.price_column or sys.exit("The catalogue has no prices.")
         self._items = [item for item in self.recommend.tokenizer.catalogue if self.price in item.fields]
@@ -49,7 +65,7 @@ class Trial:
     def request(self) -> None:
         liked, other = self._draw.sample(self._items, 2)
         wish = next((x[0] for x in other.fields.values() if isinstance(x, list)), "something")
-        self.recommend(f"I liked {liked.title}. Now {wish} under {other.fields[self.price]}", explain=self._explain)
+        self.recommend(f"I liked {liked.title}. Now {wish} under {other.fields[self.price]}")
 
     def id(self) -> str:
         return self._draw.choice(self._items).id
@@ -74,9 +90,11 @@ class Trial:
         return [name, *(f"{each:,.1f} ms" for each in times), peak_memory()]
 
 
-def main(checkpoint: str, repeats: int, in_a_row: int, explain: bool) -> None:
+def main(checkpoint: str, repeats: int, in_a_row: int, enlarge: str | None) -> None:
     torch.set_num_threads(1)
-    trial, draw = Trial(checkpoint, explain), random.Random(1)
+    if enlarge:
+        tscr.train(items=enlarged(enlarge), output_dir=checkpoint)
+    trial, draw = Trial(checkpoint), random.Random(1)
     for _ in range(repeats):
         trial.request()
     reprice = partial(trial.set, trial.price, lambda: draw.randrange(500, 3000) / 100)
@@ -91,7 +109,7 @@ def main(checkpoint: str, repeats: int, in_a_row: int, explain: bool) -> None:
         ("An addition after those", trial.add, repeats),
         ("A title", partial(trial.set, "title", trial.title), repeats),
         *((f"{rows:,} prices", partial(reprice, rows), 1) for rows in (100, 1000)),
-        *((f"{rows:,} additions", partial(trial.add, rows), 1) for rows in (100, 1000, 10_000)),
+        *((f"{rows:,} additions", partial(trial.add, rows), 1) for rows in (100, 1000)),
     ]
     header = ["Change", "First", "Median", "Median, wall time", "Slowest", "Next request", "Peak memory"]
     print(table(header, [trial.measure(*case) for case in cases]))
@@ -102,5 +120,5 @@ if __name__ == "__main__":
     parser.add_argument("checkpoint")
     parser.add_argument("--repeats", type=int, default=30)
     parser.add_argument("--in_a_row", type=int, default=500)
-    parser.add_argument("--explain", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--enlarge", metavar="OTHER")
     main(**vars(parser.parse_args()))

@@ -63,16 +63,19 @@ class Graph:
         names = dict.fromkeys(str(name) for _, _, name in triples if name not in self.places)
         places = self.places.updated({name: place for place, name in enumerate(names, len(self.entities))})
         rows = {(x, relations.setdefault(kind, len(relations)), num_items + places[str(y)]) for x, kind, y in triples}
-        edges = self.edges.copy()
-        for ends in (edges[:, 0], edges[:, 2]) if added else ():
-            np.add(ends, added, out=ends, where=ends >= self.num_items)
         # The edges of the old items among the heads are taken out, and put back in order with the new ones.
         gone = {(item, relations[kind]) for item, kind in dropped}
         taken = self._places_from(sorted({x for x, *_ in (*triples, *dropped) if int(x) < self.num_items}))
-        rows |= {(x, kind, y) for x, kind, y in edges[taken].tolist() if y < num_items or (x, kind) not in gone}
-        edges = np.delete(edges, taken, axis=0) if len(taken) else edges
+        for item, kind, tail in self.edges[taken].tolist():
+            if tail < self.num_items or (item, kind) not in gone:
+                rows.add((item, kind, tail + added * (tail >= self.num_items)))
+        edges = np.delete(self.edges, taken, axis=0) if len(taken) else self.edges
         come = np.array(sorted(rows), np.int64).reshape(-1, 3)
-        edges = inserted(edges, np.searchsorted(edges[:, 0], come[:, 0]), come)
+        before = np.searchsorted(edges[:, 0], come[:, 0].clip(max=self.num_items))
+        edges = inserted(edges, before, come)
+        for ends in (edges[:, 0], edges[:, 2]) if added else ():
+            np.add(ends, added, out=ends, where=ends >= self.num_items)
+        edges[before + np.arange(len(come))] = come
         graph = type(self)(num_items, (*self.entities, *names), tuple(relations), edges)
         vars(graph)["places"] = places
         if "_adjacency" in vars(self):

@@ -45,7 +45,7 @@ def with_postings(
     moving = columns[table.bounds[2 * features] :]
     for first, shift in ((old_tokens, tokens - old_tokens - added), (len(revision.old), added)):
         if shift and len(terms) < count:
-            moving += shift * (moving >= first).to(moving.dtype)
+            moving.add_(moving >= first, alpha=shift)
     columns[torch.from_numpy(places)] = torch.from_numpy(cells.columns).to(columns)
     return table
 

@@ -1,9 +1,13 @@
 import copy
 import math
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from modeling_tscr.catalogue_features import Evidence
+from modeling_tscr.checkpoint_privacy import PRIVATE, PUBLIC
 from tscr.checkpoints.folder import load_pipeline
 
 
@@ -134,3 +138,66 @@ def test_every_model_takes_changes(recommend):
     first, second, *_ = ids(recommend("Hello"))
     recommend.change_items([{"id": first, "available": "no"}], [second])
     assert {first, second}.isdisjoint(ids(recommend("Hello", top_k=999)))
+
+
+def test_a_price_or_a_removal_leaves_every_tensor_as_it_is(shop, furniture):
+    shop.change_items([{"id": "s1", "Price (EUR)": 1, "weight_kg": 2, "available": False}], ["s2"])
+    old, new = (each.model.state_dict(keep_vars=True) for each in (furniture, shop))
+    assert all(new[name] is tensor for name, tensor in old.items())
+
+
+def test_cheap_sofas_do_not_turn_covers_into_sofas(shop, tmp_path):
+    shop.update_items([{"id": f"s{n}", "Price (EUR)": 45} for n in range(1, 6)])
+    shop.add_items([{"id": "new", "title": "Pine desk", "Price (EUR)": 99}])
+    shop.save_pretrained(tmp_path)
+    for each in (shop, load_pipeline(str(tmp_path))):
+        assert sorted(ids(each("a sofa under 50"))) == ["s1", "s2", "s3", "s4", "s5"]
+
+
+def test_matching_follows_a_description(catalogue_checkpoint):
+    recommend = load_pipeline(str(catalogue_checkpoint))
+    first, second = recommend.tokenizer.item_ids[40:42]
+    recommend.update_items([{"id": first, "description": "A quokka goes spelunking."}])
+    assert ids(recommend("quokka spelunking"))[0] == first
+    recommend.update_items([{"id": first, "description": None}, {"id": second, "description": "Spelunking quokka."}])
+    found = ids(recommend("quokka spelunking", top_k=3))
+    assert found[0] == second and first not in found
+
+
+def test_a_reworded_item_keeps_what_was_learnt_and_loses_its_old_facts(plus_checkpoint):
+    recommend = load_pipeline(str(plus_checkpoint))
+    old, catalogue = recommend.model, recommend.tokenizer.catalogue
+    node = int(old.evidence.popularity[0, :, 0].argmax())
+    genres = {len(catalogue) + catalogue.graph.places[name] for name in catalogue[node].fields["genre"]}
+    recommend.update_items([{"id": catalogue[node].id, "title": "Quokka Quest", "genre": None}])
+    before, after = (model.evidence.by_kind() for model in (old, recommend.model))
+    assert node in before[Evidence.LIFT].columns
+    np.testing.assert_equal(tuple(after[Evidence.LIFT]), tuple(before[Evidence.LIFT]))
+    sources = [{*cells.rows[cells.columns == node]} for cells in (before[Evidence.GRAPH], after[Evidence.GRAPH])]
+    assert genres <= sources[0] and sources[1] and genres.isdisjoint(sources[1])
+    assert recommend.model.networks[0].items.id_embeddings.weight is old.networks[0].items.id_embeddings.weight
+
+
+def test_a_public_model_becomes_private_and_the_old_one_does_not(furniture):
+    recommend = copy.deepcopy(furniture)
+    old = recommend.model
+    old.config.data_privacy = recommend.tokenizer.data_privacy = PUBLIC
+    recommend.update_items([{"id": "s1", "Price (EUR)": 900}])
+    assert recommend.data_privacy == PUBLIC
+    recommend.update_items([{"id": "s1", "Price (EUR)": 901}])
+    assert (recommend.data_privacy, old.data_privacy) == (PRIVATE, PUBLIC)
+
+
+def test_requests_in_other_threads_see_whole_changes(shop):
+    def reprice(price):
+        rows = [{"id": id_, "Price (EUR)": price} for id_ in ("d1", "d2", "d3")]
+        shop.update_items([*rows, {"id": f"n{price}", "title": "Pine desk", "Price (EUR)": 5000}])
+
+    def prices(_):
+        return [result["fields"]["price_(eur)"] for result in shop("a desk under 1000")]
+
+    reprice(100)
+    with ThreadPoolExecutor(3) as readers, ThreadPoolExecutor(2) as writers:
+        seen, written = readers.map(prices, range(150)), writers.map(reprice, range(101, 121))
+        assert len(list(written)) == 20
+        assert all(found == found[:1] * 3 and found for found in seen)
