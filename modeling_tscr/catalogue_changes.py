@@ -1,9 +1,9 @@
 """Checks the rows and ids that a user gives to change a catalogue, and works out what they come to."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
+from numbers import Number
 from typing import Any
 
 from .catalogue import Catalogue, Change, Item
@@ -76,7 +76,7 @@ def _differing(catalogue: Catalogue, number: int, row: Row, only_new: bool) -> R
     for name, cell in row.items():
         if name in ("id", "title") and isinstance(cell, bool | _NESTED):
             raise _fault(number, f"the {name} is {cell!r:.40}. Give text or a number.")
-        if any(isinstance(part, _NESTED) for part in (cell if isinstance(cell, list | tuple | set) else [cell])):
+        if any(isinstance(part, _NESTED) for part in _parts(cell)):
             raise _fault(number, f"{name!r:.40} is {cell!r:.40}. Give text, a number, yes or no, or a list of those.")
     id_ = cell_text(row.get("id"))
     node = catalogue.node_of.get(id_)
@@ -84,8 +84,10 @@ def _differing(catalogue: Catalogue, number: int, row: Row, only_new: bool) -> R
         is_number = name in catalogue.columns and catalogue.columns[name].type == ColumnType.NUMBER
         # Among a new item's other numbers, NaN is how a table writes an empty cell.
         is_checked = is_price_name(name) or (is_number and node is not None)
-        if is_checked and isinstance(cell, Real | str) and _NOT_FINITE.fullmatch(str(cell).strip()):
-            raise _fault(number, f"{name!r:.40} is {cell}. Give a number, or None to leave it empty.")
+        if is_checked and any(
+            isinstance(x, Number | str) and _NOT_FINITE.fullmatch(str(x).strip()) for x in _parts(cell)
+        ):
+            raise _fault(number, f"{name!r:.40} is {cell!s:.40}. Give a number, or None to leave it empty.")
     if node is None:
         if id_ and "title" not in row:
             raise _fault(number, f"the item has no title, and its id {id_!r:.80} is not in the catalogue.")
@@ -98,6 +100,10 @@ def _differing(catalogue: Catalogue, number: int, row: Row, only_new: bool) -> R
     own = item.fields
     differing = {name: x for name, x in row.items() if not (type(x) is type(own.get(name, ...)) and x == own[name])}
     return {"title": item.title} | differing
+
+
+def _parts(cell: Any) -> Iterable[Any]:
+    return cell if isinstance(cell, list | tuple | set) else [cell]
 
 
 def _check_cell(number: int, name: str, column: Column, cell: Any, value: Any) -> None:

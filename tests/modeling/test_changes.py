@@ -1,6 +1,7 @@
 import copy
 import math
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -98,6 +99,7 @@ def test_a_data_frame_adds_changes_and_clears(shop):
         ({"id": "s2", "Price (EUR)": True}, "holds numbers"),
         ({"id": "s2", "Price (EUR)": [5, "six"]}, "holds numbers"),
         ({"id": "s2", "Price (EUR)": math.nan}, "is nan"),
+        ({"id": "s2", "Price (EUR)": Decimal("NaN")}, "is NaN"),
         ({"id": "s2", "Price (EUR)": "NaN"}, "is NaN"),
         ({"id": "new", "title": "New", "Price (EUR)": math.inf}, "is inf"),
         ({"id": "s2", "Price (EUR)": -1}, "negative"),
