@@ -15,13 +15,18 @@ from .checkpoint_journal import Entry, Journal, read_journal
 from .pipeline_edition import Edition
 
 
-def replay_journal(recommend: Any) -> None:
-    """Give a pipeline that has just been made the changes in its folder's journal."""
-    tokenizer = recommend.tokenizer
-    if tokenizer.name_or_path and not getattr(tokenizer, "has_replayed", False):
-        recommend._edition = _with_journal(recommend._edition, Path(tokenizer.name_or_path))
-        # Another pipeline that is made of these parts may have later changes, which a replay would undo.
-        recommend.tokenizer.has_replayed = True
+class Replaying:
+    """Goes among the pipeline's bases, so that it has the journal's changes however its folder was opened."""
+
+    _edition: Edition
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        tokenizer = self._edition.tokenizer
+        if tokenizer.name_or_path and not getattr(tokenizer, "has_replayed", False):
+            self._edition = _with_journal(self._edition, Path(tokenizer.name_or_path))
+            # Another pipeline that is made of these parts may have later changes, which a replay would undo.
+            self._edition.tokenizer.has_replayed = True
 
 
 def change_durably(recommend: Any, journal: Journal, rows: list[dict[str, Any]], removed: list[str]) -> None:

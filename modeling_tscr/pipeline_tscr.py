@@ -12,6 +12,7 @@ from torch import Tensor
 from transformers import Pipeline
 
 from .checkpoint_privacy import strictest
+from .checkpoint_replaying import Replaying
 from .checkpoint_saving import Saving
 from .parsing_messages import Chat, read_chat, read_chats, read_ids
 from .parsing_state import ChatState
@@ -26,7 +27,7 @@ from .tokenization_padding import pad_rows
 from .tokenization_tscr import TSCRTokenizer
 
 
-class RecommendationPipeline(Changing, Saving, Pipeline):
+class RecommendationPipeline(Changing, Replaying, Saving, Pipeline):
     """Recommends items for a string, a conversation, or a collection of either.
 
     A generator of chats gets a generator of answers.

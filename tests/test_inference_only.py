@@ -13,7 +13,6 @@ from transformers import pipeline
 
 import modeling_tscr
 from modeling_tscr.checkpoint_journal import open_journal
-from tscr.checkpoints.folder import load_pipeline
 from tscr.cli import main
 from tscr.models.cloze.rgcn_support import check_rgcn
 from tscr.serving.mcp_server import create_server
@@ -51,7 +50,7 @@ def test_the_api_takes_a_change_that_the_mcp_server_then_has(tmp_path):
             assert client.post("/chat", json={"messages": TEXT, "top_k": 2.0}).json()["status"] == "ok"
             assert client.get("/openapi.json").json()["paths"]["/chat"].keys() == {"get", "post"}
             client.patch("/items", json=[{"id": "new", "title": "Quokka Quest"}]).raise_for_status()
-    server = create_server(load_pipeline(str(folder)))
+    server = create_server(pipeline(modeling_tscr.TASK, model=str(folder)))
     assert asyncio.run(server.call_tool("get_item", {"id": "new"})).structured_content["title"] == "Quokka Quest"
 
 

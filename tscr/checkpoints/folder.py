@@ -8,7 +8,6 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from modeling_tscr import TASK, RecommendationPipeline, TSCRTokenizer
 from modeling_tscr.checkpoint_files import CONFIG, RUN, read_run
-from modeling_tscr.checkpoint_replaying import replay_journal
 from modeling_tscr.checkpoint_swapping import swapped_into
 
 from .cards import pointed_at, write_card
@@ -82,6 +81,4 @@ def load_pipeline(checkpoint: str, device: str | None = None) -> RecommendationP
             "Take all the files from one checkpoint."
         )
     tokenizer = AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
-    recommend = RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK, device=wanted)
-    replay_journal(recommend)
-    return recommend
+    return RecommendationPipeline(model=model, tokenizer=tokenizer, task=TASK, device=wanted)

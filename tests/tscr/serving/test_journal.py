@@ -73,6 +73,19 @@ def test_many_changes_are_replayed_in_one_step(shop, monkeypatch):
     assert steps == [([{"id": "d1", "price": 29}, {"id": "n", "title": "Stool", "price": 3}], ["d2"])]
 
 
+@pytest.mark.slow
+def test_transformers_sees_the_changes_with_the_package_and_without_it(shop, python):
+    write(shop, priced(1))
+    assert pipeline(TASK, model=str(shop)).item("d1")["fields"]["price"] == 1
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys(["modeling_tscr", "datasets_scripts", "tscr"]))
+from transformers import pipeline
+print(pipeline({TASK!r}, model={str(shop)!r}, trust_remote_code=True).item("d1")["fields"]["price"])
+"""
+    assert python("-c", script) == "1\n"
+
+
 def test_a_pipeline_made_of_anothers_parts_does_not_replay_over_later_changes(shop):
     write(shop, priced(1))
     first = load_pipeline(str(shop))
