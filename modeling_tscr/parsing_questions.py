@@ -37,14 +37,10 @@ def pick(said: Utterance) -> Question | None:
     first, is_among = said.comparatives[0], bool(named[1:] or said.meant(How.ALL))
     if words.has(IN_CATALOGUE) and not is_among:
         return None
-    places = words.within(first.span)
-    places = range(
-        places.start - (words.word(places.start - 1) == "the"), places.stop + (words.word(places.stop) == "one")
-    )
-    winners, _ = said.furthest(pool, first)
-    is_asked = any(x.has(WHICH) and x.within(first.span) for x in said.line.sentences()) or (
-        bool(named[1:]) and words.has(QUESTION)
-    )
+    own, (winners, _) = words.within(first.span), said.furthest(pool, first)
+    places = range(own.start - (words.word(own.start - 1) == "the"), own.stop + (words.word(own.stop) == "one"))
+    is_asked = any(part.has(WHICH) and part.within(first.span) for part in said.line.sentences())
+    is_asked |= bool(named[1:]) and words.has(QUESTION)
     if not first.is_superlative:
         is_pick = is_asked and not said.line.has(REQUEST) and (bool(named[1:]) or not words.has(THAN))
     elif winners and words.word(places.start) == "the" and POINTS_AT_NEXT.search(words.before(places.start)):
@@ -70,46 +66,57 @@ def question(said: Utterance) -> Question | None:
     line = said.line.masked((title.span, "#") for title in said.titles)
     if line.has(SIMILAR) or (line.has(MORE) and not line.has(OVERVIEW)):
         return None
-    singled, named = said.meant(How.SINGLED), said.named
-    asking = Line(x for part in line.sentences() if part.has(QUESTION) or part.has(OVERVIEW) for x in part)
-    pointed = named or (said.meant(How.ALL, How.PRONOUN) if "#" in asking.text else said.meant(How.ALL))
+    named, asking = said.named, Line(x for y in line.sentences() if y.has(QUESTION) or y.has(OVERVIEW) for x in y)
+    pointed = named or said.meant(How.ALL, *[How.PRONOUN] * ("#" in asking.text))
     if not (nodes := pointed or said.view.focus or said.view.shown) or (not named and line.has(SERVICE)):
         return None
     found = Topics(said, line).read(nodes)
-    is_general, is_closed = found.topics == [Topic.OVERVIEW], asking.has(YES_OR_NO)
-    if not found.topics and named[1:] and not is_closed:  # "how do 1 and 2 stack up?"
-        found = found._replace(topics=[Topic.OVERVIEW] * (not line.has(WHO)))
     if line.has(WHICH) and line.has(BEST) and not said.statements and (pointed or not found.words):
         return found._replace(topics=[Topic.BEST])
-    is_fact = bool(found.topics) and not (is_general or said.statements or said.comparatives or said.links)
-    is_fact = is_fact or (bool(found.topics) and not is_general and bool(pointed) and not line.has(REQUEST))
-    wishes = any(not x.match[0].endswith(" about") for x in line.find(REQUEST))
-    if not pointed:
-        is_question = is_fact and not found.words and not wishes and bool(asking)  # "and the price?"
+    wishes = any(not each.match[0].endswith(" about") for each in line.find(REQUEST))
+    if not pointed:  # "and the price?"
+        is_question = bool(asking) and _is_specific(found) and not (found.words or wishes or _sets_anything(said))
     elif wishes or not asking:
-        # "Give me the link to the second" is a question, and "do you have the second in blue?" a request.
-        has_opinion = (
-            any(map(line.has, (AGAINST, FOR, KNOWN))) and not line.has(TELL_ME) and Topic.TEXT not in found.topics
-        )
-        is_plain = not (said.comparatives or has_opinion or (said.statements and Topic.TEXT not in found.topics))
-        is_question = (
-            bool(singled)
-            and is_plain
-            and (is_fact or Topic.TEXT in found.topics or line.has(OVERVIEW) or not (wishes or line.has(WISH_OF_IT)))
-        )
-        is_numbers = all(topic in said.indexes.facets.measures for topic in found.topics)
-        is_question |= (
-            is_plain and (wishes or is_numbers) and not (is_general or found.words or said.links) and bool(found.topics)
-        )
-        found = found if found.topics or asking else found._replace(topics=[Topic.OVERVIEW])
-    elif said.comparatives:
-        is_question = is_closed and not line.text.startswith(("can you", "could you"))
-    elif Topic.REASON in found.topics:
-        is_question = bool(named) or not (said.links or said.statements)  # "why are these all horror?" complains
+        is_question = _is_asked_indirectly(said, line, found, wishes)
     else:
-        # A title alone is an example, and "what about Alien?" a request.
-        is_question = bool(singled) or is_fact or is_closed or line.has(TELL_ME) or bool(found.words)
-        is_question &= bool(singled) or not said.titles or not line.has(WHAT_ABOUT) or is_fact
-    if is_question and is_general and said.view.topics and line.has(WHAT_ABOUT):
+        is_question = _is_asked(said, line, found, asking.has(YES_OR_NO))
+    if not is_question:
+        return None
+    if found.topics == [Topic.OVERVIEW] and said.view.topics and line.has(WHAT_ABOUT):
         return found._replace(topics=said.view.topics)  # "and the third?"
-    return found if is_question else None
+    # "How do 1 and 2 stack up?" asks for no fact that is missing.
+    is_general = not asking or (bool(named[1:]) and not found.is_closed and not line.has(WHO))
+    return found._replace(topics=found.topics or [Topic.OVERVIEW] * is_general)
+
+
+def _is_specific(found: Question) -> bool:
+    return bool(found.topics) and found.topics != [Topic.OVERVIEW]
+
+
+def _sets_anything(said: Utterance) -> bool:
+    return bool(said.statements or said.comparatives or said.links)
+
+
+def _is_asked(said: Utterance, line: Line, found: Question, is_closed: bool) -> bool:
+    """Whether a message that has the form of a question, and points at items, is about those."""
+    if said.comparatives:
+        return is_closed and not line.text.startswith(("can you", "could you"))
+    if Topic.REASON in found.topics:  # "why are these all horror?" complains
+        return bool(said.named) or not (said.links or said.statements)
+    if said.meant(How.SINGLED) or (_is_specific(found) and not line.has(REQUEST)):
+        return True
+    # "What about Alien?" gives an example.
+    return (is_closed or line.has(TELL_ME) or bool(found.words)) and not (said.titles and line.has(WHAT_ABOUT))
+
+
+def _is_asked_indirectly(said: Utterance, line: Line, found: Question, wishes: bool) -> bool:
+    """Whether it asks, as "give me the link to the second" does and "do you have the second in blue?" does not."""
+    is_told = line.has(TELL_ME) or Topic.TEXT in found.topics
+    has_opinion = any(map(line.has, (AGAINST, FOR, KNOWN)))
+    if said.comparatives or (has_opinion and not is_told) or (said.statements and Topic.TEXT not in found.topics):
+        return False
+    is_numbers = all(topic in said.indexes.facets.measures for topic in found.topics)
+    if _is_specific(found) and not (found.words or said.links) and (wishes or is_numbers):
+        return True
+    is_bare = not wishes and (_is_specific(found) or not line.has(WISH_OF_IT))
+    return bool(said.meant(How.SINGLED)) and (is_told or is_bare or line.has(OVERVIEW))

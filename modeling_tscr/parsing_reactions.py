@@ -42,20 +42,7 @@ def reaction(said: Utterance) -> Talk:
     plain = plain._replace(refines=not (line.has(AFRESH) or said.wants_other_thing))
     comparatives = [x for x in said.comparatives if _is_open(x, said) and not said.wants_other_thing]
     bounds, judged = [_bound(x, said) for x in comparatives], list(_verdicts(said))
-    verdicts = [
-        # "The second is too dear" is nothing against its kind, and to have seen an item is no opinion.
-        (
-            Link(node, *reference.span),
-            Verdict.DESCRIBED if bounds and verdict != Verdict.LIKED else verdict or Verdict.LIKED,
-        )
-        for reference, verdict in judged
-        if verdict != Verdict.DESCRIBED
-        and (
-            reference.how != How.ALL
-            or (verdict == Verdict.LIKED and not bounds and not line.has(MORE) and "alternative" not in line.text)
-        )
-        for node in reference.nodes
-    ]
+    verdicts = [link for reference, verdict in judged for link in _linked(reference, verdict, bool(bounds), line)]
     if not (judged or bounds or said.titles or said.links or said.statements):
         verdicts += _of_focus(said)
     is_more = not (verdicts or bounds) and bool(judged or line.has(MORE) or _is_bare(said))
@@ -65,6 +52,16 @@ def reaction(said: Utterance) -> Talk:
     act, spent = Act.MORE if is_more else Act.REQUEST, [*plain.spent, *_chatter(said)]
     steers = line.has(SIMILAR) and any(verdict == Verdict.LIKED for _, verdict in verdicts)
     return Talk(act, line, None, verdicts, bounds, taken, spent, is_more and line.has(AGAINST), steers, True)
+
+
+def _linked(reference: Reference, verdict: Verdict | None, compares: bool, line: Line) -> list[tuple[Link, Verdict]]:
+    """The opinions that the model is told of. To have seen an item is none, and nor is turning a list down."""
+    is_all_liked = verdict == Verdict.LIKED and not (compares or line.has(MORE) or "alternative" in line.text)
+    if verdict == Verdict.DESCRIBED or (reference.how == How.ALL and not is_all_liked):
+        return []
+    # "The second is too dear" is nothing against its kind.
+    verdict = Verdict.DESCRIBED if compares and verdict != Verdict.LIKED else verdict or Verdict.LIKED
+    return [(Link(node, *reference.span), verdict) for node in reference.nodes]
 
 
 def _of_focus(said: Utterance) -> Iterator[tuple[Link, Verdict]]:
@@ -95,7 +92,8 @@ def _bound(comparative: Comparative, said: Utterance) -> Statement:
         furthest, value = said.furthest(nodes, comparative)
         if furthest:
             readings = {comparative.column: (_SURE, value, value)}
-            return Amount(comparative.span, ">" if comparative.is_higher else "<", readings, is_explicit=True)
+            operator = ">" if comparative.is_higher else "<"
+            return Amount(comparative.span, operator, readings, is_explicit=True, only_narrows=True)
     return Change("unread", comparative.span)
 
 

@@ -4,7 +4,8 @@ import html
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Self
 
 from .parsing_word_cache import WordCache
@@ -145,6 +146,11 @@ class Passage:
     def span(self, start: int, end: int) -> range:
         """The tokens that start between two places in the text."""
         return range(self.token_after(start), self.token_after(end))
+
+    def runs(self, is_wanted: Callable[[str], bool]) -> list[list[int]]:
+        """The places of each stretch of wanted tokens."""
+        groups = groupby(range(len(self.tokens)), lambda place: is_wanted(self.tokens[place]))
+        return [list(places) for wanted, places in groups if wanted]
 
     def without(self, spans: Iterable[Span], instead: str = ".") -> Self:
         """The same, with another token in place of each one in some stretches of the text."""

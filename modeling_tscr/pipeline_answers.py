@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from .catalogue_columns import ColumnType
-from .catalogue_roles import FORMER_PRICE, PARENT, STOCK
+from .catalogue_roles import FORMER_PRICE, STOCK
 from .parsing_state import ChatState
 from .parsing_talk import Question, Topic
 from .pipeline_edition import Edition
 from .pipeline_facts import WORDING, listed, shortened
-from .pipeline_limits import Choice
 from .pipeline_overview import overview
 from .pipeline_understanding import description
 
 _MOST_CHARACTERS = 300
-_MOST_FACTS = 10
+_MOST_FACTS, _FIRST_VALUES = 10, 4
 _SENTENCE_END = re.compile(r"(?<=[.!?。]) ")
 
 
@@ -27,37 +26,26 @@ class Answerer:
 
     def answer(self, question: Question) -> tuple[str, Sequence[int]]:
         """The text, and the items that it is about."""
-        nodes, topics, name = question.nodes, question.topics, self._facts.name
+        nodes, topics, name, shown = question.nodes, question.topics, self._facts.name, self._state.view.shown
         if question.pick:
             return self._pick(question), question.winners
         if Topic.BEST in topics:
-            first = min(
-                nodes, key=lambda node: node not in self._state.view.shown or self._state.view.shown.index(node)
-            )
+            first = next((node for node in shown if node in nodes), nodes[0])
             return f"I would start with {name(first)}: {self._say(first, Topic.REASON)}.", [first]
         if not topics:
             return self._unknown(question)
-        lines = [f"{name(node)}: {'; '.join(self._say(node, topic) for topic in topics)}" for node in nodes]
-        lines = [
-            line if line.endswith((".", "!", "?", "。")) or "://" in line.rpartition(" ")[2] else f"{line}."
-            for line in lines
-        ]
-        verdict, fitting = self._verdict(question)
+        lines = [_ended(f"{name(node)}: {'; '.join(self._say(node, topic) for topic in topics)}") for node in nodes]
         lines += [f"The catalogue does not say that of the {listed([*question.parts])}."] * bool(question.parts)
-        return (" " if len(nodes) == 1 else "\n").join([*verdict, *lines]), fitting or nodes
+        verdict, fitting = self._verdict(question)
+        return ("\n" if nodes[1:] else " ").join([*verdict, *lines]), fitting or nodes
 
     def choice(self, nodes: Sequence[int]) -> str:
         """What is said when the user settles on some items."""
-        facts, column, link = self._facts, self._facets.price, overview(self._edition)["display"]["link"]
-        lines = []
+        facts, link, lines = self._facts, overview(self._edition)["display"]["link"], []
         for node in nodes:
-            price, address = (x and facts.value(node, x) for x in (column, link))
-            said = f"Good choice: {facts.name(node)}{f', at {price}' if price else ''}."
-            lines.append(
-                f"{said} {address or ''}".strip()
-                if self._catalogue.in_stock[node]
-                else f"{facts.name(node)} is no longer available."
-            )
+            price, address = (column and facts.value(node, column) for column in (self._facets.price, link))
+            said = f"Good choice: {facts.name(node)}{f', at {price}' if price else ''}. {address or ''}".strip()
+            lines.append(said if self._catalogue.in_stock[node] else f"{facts.name(node)} is no longer available.")
         return "\n".join(lines) + "\nI only recommend, so I cannot order or book it for you." * self._catalogue.is_shop
 
     def _pick(self, question: Question) -> str:
@@ -73,11 +61,9 @@ class Answerer:
         others = [node for node in question.nodes if node not in question.winners]
         if unknown := [facts.name(node) for node in others if facts.value(node, column) is None]:
             return f"{said} No {label} is listed for {listed(unknown)}."
-        return (
-            f"{said} {facts.name(others[0])} has {facts.value(others[0], column)}."
-            if len(question.nodes) == 2 and others
-            else said
-        )
+        if len(question.nodes) == 2 and others:
+            return f"{said} {facts.name(others[0])} has {facts.value(others[0], column)}."
+        return said
 
     def _verdict(self, question: Question) -> tuple[list[str], list[int]]:
         """A yes or no, where the catalogue can tell, and the items for which it is yes."""
@@ -87,14 +73,8 @@ class Answerer:
         if len(question.nodes) == 1 or not (fitting or is_no):
             return ["Yes."] * bool(fitting) + ["No."] * is_no if question.is_closed else [], fitting
         asked = "; ".join(description(limit, self._edition) for limit in question.limits)
-        who = (
-            "None of them"
-            if is_no
-            else "All of them"
-            if len(fitting) == len(question.nodes)
-            else listed([*map(self._facts.name, fitting)])
-        )
-        return [f"{who} {'fits' if len(fitting) < 2 else 'fit'} ({asked})."], fitting
+        who = "All of them" if len(fitting) == len(question.nodes) else listed([*map(self._facts.name, fitting)])
+        return [f"{who or 'None of them'} {'fit' if fitting[1:] else 'fits'} ({asked})."], fitting
 
     def _unknown(self, question: Question) -> tuple[str, Sequence[int]]:
         """For a question that names no column, the sentences of the items' own text that have its words."""
@@ -113,55 +93,39 @@ class Answerer:
         return "The catalogue does not say that of them." + f" I can compare them by {labels}." * bool(labels), []
 
     def _say(self, node: int, topic: str | Topic) -> str:
-        facts, item = self._facts, self._catalogue[node]
+        facts, item, is_in_stock = self._facts, self._catalogue[node], self._catalogue.in_stock[node]
+        text = "" if item.description in item.title else shortened(item.description, _MOST_CHARACTERS)
         match topic:
             case Topic.OVERVIEW:
-                known = "; ".join(list(self._all_facts(node))[:_MOST_FACTS])
-                text = "" if item.description in item.title else shortened(item.description, _MOST_CHARACTERS)
-                stock = "It is no longer available." * (not self._catalogue.in_stock[node])
-                return (
-                    " ".join(filter(None, [known and f"{known}.", text, stock])) or "the catalogue has only its title."
-                )
+                known = "; ".join(islice(self._all_facts(node), _MOST_FACTS))
+                parts = [known and f"{known}.", text, "" if is_in_stock else "It is no longer available."]
+                return " ".join(filter(None, parts)) or "the catalogue has only its title."
             case Topic.TEXT:
-                return (
-                    shortened(item.description, _MOST_CHARACTERS)
-                    or f"no description is listed; {self._say(node, Topic.OVERVIEW)}"
-                )
+                return text or self._say(node, Topic.OVERVIEW)
+            case Topic.STOCK if not is_in_stock:
+                return "not available"
             case Topic.STOCK:
-                is_tracked = any(map(STOCK.fullmatch, item.fields))
-                return (
-                    "not available"
-                    if not self._catalogue.in_stock[node]
-                    else "in stock"
-                    if is_tracked
-                    else "it is on offer, and the catalogue lists no stock"
-                )
+                return "in stock" if any(map(STOCK.fullmatch, item.fields)) else "on offer, but no stock is listed"
             case Topic.LINK | Topic.PICTURE:
                 column = overview(self._edition)["display"]["link" if topic == Topic.LINK else "image"]
                 return (column and facts.value(node, column)) or f"no {topic.value} is listed"
             case Topic():
-                return self._edition.explainer.explain([node], self._state, Choice(self._catalogue.in_stock))[0][
-                    "because"
-                ]
-        if (value := facts.value(node, topic)) is None:
-            return f"no {facts.label(topic)} is listed"
-        wording = WORDING.get(facts.label(topic)) if topic in self._facets.relations and "genre" not in topic else None
-        return (
-            wording.format(value)
-            if wording
-            else f"{facts.label(topic)}{':' * (topic not in self._facets.measures)} {value}"
-        )
+                (reason,) = self._edition.explainer.explain([node], self._state)
+                return reason["because"]
+        return facts.phrase(node, topic) or f"no {facts.label(topic)} is listed"
 
     def _all_facts(self, node: int) -> Iterator[str]:
         """The price, the best-known values, the other numbers, and the features that the item has."""
-        facets, facts, relations = self._facets, self._facts, self._catalogue.graph.relations
-        own = dict.fromkeys(relations[relation] for head, relation, _ in facts.edges(node).values() if head == node)
-        values = [
-            x for x in own if x in facets.relations and (facts.label(x) in WORDING or x in self._catalogue.columns)
-        ]
-        numbers = [x for x in facets.measures if not FORMER_PRICE.fullmatch(x)]
-        others = [x for x in self._catalogue.columns_of(ColumnType.DATE) if not PARENT.fullmatch(x)]
-        for column in dict.fromkeys([*filter(None, [facets.price]), *values[:4], *numbers, *values[4:], *others]):
-            if (value := facts.value(node, column)) and (column in numbers or value not in self._catalogue[node].title):
-                yield self._say(node, column)
-        yield from (self._say(node, flag) for flag in facets.flags if facts.value(node, flag) == "yes")
+        facets, facts, catalogue = self._facets, self._facts, self._catalogue
+        own = (catalogue.graph.relations[relation] for head, relation, _ in facts.edges(node).values() if head == node)
+        known = [x for x in dict.fromkeys(own) if x in catalogue.columns or facts.label(x) in WORDING]
+        values = [x for x in known if x in facets.relations and str(facts.value(node, x)) not in catalogue[node].title]
+        numbers = [column for column in facets.measures if not FORMER_PRICE.fullmatch(column)]
+        flags = [column for column in facets.flags if facts.value(node, column) == "yes"]
+        columns = [facets.price, *values[:_FIRST_VALUES], *numbers, *values[_FIRST_VALUES:], *flags]
+        return filter(None, (facts.phrase(node, column) for column in dict.fromkeys(columns) if column))
+
+
+def _ended(line: str) -> str:
+    """With a full stop, unless that would spoil a link."""
+    return line if line.endswith((".", "!", "?", "。", "…")) or "://" in line.rpartition(" ")[2] else f"{line}."

@@ -9,6 +9,7 @@ import numpy as np
 from .catalogue_amounts import is_currency
 from .catalogue_columns import ColumnType
 from .catalogue_facets import Facets
+from .catalogue_roles import KINDS
 from .parsing_words import split_qualifier
 
 Edge = tuple[int, int, int]
@@ -89,6 +90,20 @@ class Facts:
         said = WORDING.get(relation, f"its {relation} is {{}}").format(names)
         return f"{said}s" if " and " in names and said.endswith(" genre") else said
 
+    def is_date(self, node: int) -> bool:
+        """Whether a node is a year or a decade."""
+        return self._catalogue.names[node].removesuffix("s").isdigit() and not self._catalogue.is_item(node)
+
+    def phrase(self, item: int, column: str) -> str | None:
+        """An item's value with what it is: "costs $5", "width 80 cm", "directed by Ann Lee"."""
+        facets, value, label = self._facets, self.value(item, column), self.label(column)
+        if value is None:
+            return None
+        if column in facets.measures:
+            return f"{'costs' if label == 'price' else label} {value}"
+        is_worded = column in facets.relations and not KINDS.search(label)
+        return (WORDING.get(label, "") if is_worded else "").format(value) or f"{label}: {value}"
+
     def value(self, item: int, column: str) -> str | None:
         """An item's value in a column or by a relation, as a person would say it."""
         facets, value = self._facets, self._catalogue[item].fields.get(column)
@@ -120,13 +135,9 @@ class Facts:
     def amount(self, value: float, column: str) -> str:
         """A number with the unit of its column."""
         measure = self._facets.measures[column]
-        is_money, unit = column == self._facets.price or is_currency(measure.unit), measure.unit
-        digits = f"{value:,.2f}" if is_money and value % 1 else f"{value:,.10g}" if value < 1e10 else f"{value:,.0f}"
-        if measure.is_year:
-            return digits.replace(",", "")
-        if is_currency(unit) and not unit.isalpha():
-            return unit + digits
-        return f"{digits}{' ' * (unit != '%')}{written_unit(unit)}".strip()
+        is_money = column == self._facets.price or is_currency(measure.unit)
+        digits = f"{value:,.2f}" if is_money and value % 1 else f"{value:,.15g}"
+        return digits.replace(",", "") if measure.is_year else with_unit(digits, measure.unit)
 
     def label(self, column: str) -> str:
         return _CAMEL.sub(" ", self._facets.label(column)).casefold().removesuffix(" of title").rstrip("?")
@@ -135,8 +146,15 @@ class Facts:
         return found.type if (found := self._catalogue.columns.get(column)) else None
 
 
-def written_unit(unit: str) -> str:
-    return unit.upper() if is_currency(unit) or unit in _CAPITALS else unit
+def with_unit(number: object, unit: str) -> str:
+    """A number and its unit, as people write them.
+
+    >>> with_unit(5, "$"), with_unit(5, "eur"), with_unit(5, "%"), with_unit(5, "")
+    ('$5', '5 EUR', '5%', '5')
+    """
+    if is_currency(unit) and not unit.isalpha():
+        return f"{unit}{number}"
+    return f"{number}{' ' * (unit != '%')}{unit.upper() if is_currency(unit) or unit in _CAPITALS else unit}".strip()
 
 
 def shortened(text: str, most: int) -> str:

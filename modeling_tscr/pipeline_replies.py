@@ -1,7 +1,6 @@
 """Writes the assistant's next message. Every name and number in it comes from the catalogue or from the user."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -117,10 +116,9 @@ class Writer:
         heard = (x for x in range(state.topic, len(state.passages)) if x not in state.unheard)
         for index in list(heard)[-_MOST_LISTED:]:
             passage = state.passages[index].without(state.spent.get(index, ()))
-            for is_wanted, run in groupby(range(len(passage.tokens)), lambda x: passage.tokens[x] in wanted):  # noqa: B023
-                if is_wanted and (places := list(run)):
-                    phrase = passage.text[passage.start(places[0]) : passage.end(places[-1])]
-                    found[phrase.casefold()] = phrase
+            for places in passage.runs(wanted.__contains__):
+                phrase = passage.text[passage.start(places[0]) : passage.end(places[-1])]
+                found[phrase.casefold()] = phrase
         return list(found.values())
 
     def _stems(self, text: str) -> set[str]:

@@ -8,7 +8,7 @@ from .parsing_messages import Chat
 from .parsing_state import NEGATIVE, POSITIVE, ChatState
 from .parsing_words import Span
 from .pipeline_edition import Edition
-from .pipeline_facts import written_unit
+from .pipeline_facts import with_unit
 from .pipeline_limits import Choice
 
 _WORDING = {"<": "under", "<=": "at most", ">": "over", ">=": "at least"}
@@ -80,11 +80,11 @@ def _plain(limit: Limit, edition: Edition) -> dict[str, Any]:
         value, said = None, f"{operator} {label} first"
     elif operator in _WORDING:
         value = _number(value)
-        said = f"{label} {(_WORDING_OF_YEARS if measure.is_year else _WORDING)[operator]} {value} {written_unit(unit)}"
+        said = f"{label} {(_WORDING_OF_YEARS if measure.is_year else _WORDING)[operator]} {with_unit(value, unit)}"
     else:
         value = [list(map(_number, ends)) for ends in value]
         spans = (" to ".join(map(str, dict.fromkeys(ends))) for ends in value)
-        said = f"{label} {'not ' * (operator == 'outside')}{' or '.join(spans)} {written_unit(unit)}"
+        said = f"{label} {'not ' * (operator == 'outside')}{with_unit(' or '.join(spans), unit)}"
     return {"column": column or None, "operator": operator, "value": value, "unit": unit, "description": said.strip()}
 
 

@@ -266,7 +266,7 @@ def test_a_language_with_no_file_sets_no_limit_that_could_be_the_wrong_way_round
         ({"distanceToBeachM": 400}, "within 1 km of the beach", "distance beachm at most 1000"),
         ({"living_sqft": 1500, "beds": 3}, "2000+ sq ft, three bedrooms", "living at least 2000 sqft; beds 3"),
         ({"minAge": 8, "year": 2020}, "for a 6 year old", "min age at most 6"),
-        ({"ABV %": 13.5, "score": 90}, "nothing over 12%", "abv at most 12 %"),
+        ({"ABV %": 13.5, "score": 90}, "nothing over 12%", "abv at most 12%"),
         ({"temp_rating": -5}, "temp rating below -10", "temp rating under -10"),
         ({"weight_kg": 2}, "under 1.500 kg", "weight under 1.5 kg"),
         ({"min_pay_usd": 5, "max_pay_usd": 9, "min_pay_eur": 4, "max_pay_eur": 8}, "over €6", "pay over 6 EUR"),

@@ -137,7 +137,7 @@ def test_a_dislike_is_never_the_reason(recommend):
 
 def test_a_reason_without_a_path_is_true(recommend, corpus, monkeypatch):
     # In the sample, a path nearly always says more.
-    monkeypatch.setattr("modeling_tscr.pipeline_explanations._SPECIFIC", 0)
+    monkeypatch.setattr("modeling_tscr.pipeline_ties._SPECIFIC", 0)
     dialogues = [row["messages"] for name in ("train", "validation") for row in corpus.dialogues[name]]
     named = [{id_ for message in messages for id_ in message["labels"]} for messages in dialogues]
     popularity = recommend.tokenizer.lexicon.popularity

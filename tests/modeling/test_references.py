@@ -101,6 +101,11 @@ def test_a_comparative_is_a_limit_beyond_what_was_shown(after, model, text, limi
     assert [x["description"] for x in after(text, model)["understood"]["limits"] if x["column"]] == [limit]
 
 
+def test_a_comparative_never_loosens_a_limit(after):
+    limits = after("under 1000 // how much is the Corner sofa XL? // cheaper")["understood"]["limits"]
+    assert [limit["description"] for limit in limits if limit["column"]] == ["price under 1000 EUR"]
+
+
 def test_a_comparative_for_another_thing_is_not_bound_by_the_list(after):
     assert all(limit["column"] is None for limit in after("a cheaper desk")["understood"]["limits"])
 
@@ -121,19 +126,19 @@ def test_a_comparative_for_another_thing_is_not_bound_by_the_list(after):
             ["s1"],
             "Of these, Linen sofa has the lowest width: 180 cm. No width is listed for Compact sofa.",
         ),
-        ("furniture", "how much is the second one?", ["s1"], "Linen sofa: price 900 EUR."),
-        ("furniture", "how much is the second one? // and the third?", ["s2"], "Leather sofa: price 2,400 EUR."),
+        ("furniture", "how much is the second one?", ["s1"], "Linen sofa: costs 900 EUR."),
+        ("furniture", "how much is the second one? // and the third?", ["s2"], "Leather sofa: costs 2,400 EUR."),
         ("furniture", "how much is the second one? // what does it weigh?", ["s1"], "Linen sofa: weight 40 kg."),
         ("furniture", "how wide is the fourth?", ["s5"], "Compact sofa: no width is listed."),
         ("furniture", "is the third washable?", ["s2"], "No. Leather sofa: washable: no."),
-        ("furniture", "is the second under 1000?", ["s1"], "Yes. Linen sofa: price 900 EUR."),
+        ("furniture", "is the second under 1000?", ["s1"], "Yes. Linen sofa: costs 900 EUR."),
         (
             "furniture",
             "what colour are 1 and 2?",
             ["s3", "s1"],
             "Corner sofa: colour: Blue.\nLinen sofa: colour: Grey.",
         ),
-        ("furniture", "how much is the Oak desk?", ["d1"], "Oak desk: price 320 EUR."),
+        ("furniture", "how much is the Oak desk?", ["d1"], "Oak desk: costs 320 EUR."),
         ("cinema", "who directed the first?", ["4"], "Far Orbit: directed by Bo Lindqvist."),
         ("cinema", "who is in number 2", ["2"], "Paper Moons: stars Mia Sorel."),
         ("cinema", "when did the last one come out?", ["1"], "Night Train: year 1958."),
