@@ -4,18 +4,19 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from .parsing_keys import drop
-from .parsing_limits import Amount, Said, Statement
+from .parsing_limits import ORDERS, Amount, Change, Proposal, Said, Statement
+from .parsing_line import overlaps
 from .parsing_linker import Link
 from .parsing_message_parser import MessageParser, Parsed
 from .parsing_messages import NO_MATCH, NOT_UNDERSTOOD, OK, Chat, Message
 from .parsing_opinions import Opinions
 from .parsing_polarity import Opinion, Verdict
 from .parsing_standing import Standing
-from .parsing_state import NEUTRAL, ChatState, ParsedMention
+from .parsing_state import NEUTRAL, POSITIVE, ChatState, ParsedMention
 from .parsing_talk import Act, Talk, View
 
 # Of a longer list, only so many can be pointed at.
-_MOST_IN_VIEW = 50
+_MOST_IN_VIEW, _MOST_EARLIER = 50, 20
 
 
 class Following:
@@ -27,6 +28,8 @@ class Following:
         self._opinions = Opinions(self._state, self._standing, parser.facets, parser.indexes.namesakes.within_chat)
         self._question: Parsed | None = None
         self._steering: list[int] = []
+        self._allowed: set[int] = set()
+        self._refines = self._was_stuck = False
 
     def follow(self, chat: Chat) -> ChatState:
         state, own = self._state, None
@@ -56,33 +59,45 @@ class Following:
     def _user(self, index: int, message: Message, own: Parsed, status: str) -> tuple[ParsedMention, ...]:
         state, talk, heard = self._state, own.talk, tuple[ParsedMention, ...]()
         is_request = status != NOT_UNDERSTOOD and (not talk or talk.lists)
-        if talk and is_request:
-            state.rejected.update(state.view.shown if talk.rejects else ())
-            if talk.steers:  # each "more like that one" replaces the last
-                self._standing.withdrawn.update(node for node in self._steering if node not in state.disliked)
-                self._steering = [link.node for link, verdict in talk.verdicts if verdict == Verdict.LIKED]
-        if talk and talk.bounds and status == NO_MATCH:  # "cheaper" than the cheapest must not end the search
-            own = own._replace(
-                said=own.said._replace(statements=[x for x in own.said.statements if x not in talk.bounds])
-            )
         if is_request:
-            heard, self._question = self._hear(index, own), None
+            heard, self._question = self._hear(index, self._react(own, talk, status) if talk else own), None
             state.asked.update(own.said.asked)
             state.spent |= {index: tuple(own.said.spent)} if own.said.spent else {}
         for key in message.drop:
-            drop(key, state, self._standing)
+            drop(key, state, self._standing, index)
         if not is_request or (message.drop and not message.content and not heard):
             state.unheard.add(index)
         state.talk, state.view = talk, talk.after(state.view) if talk else state.view
+        if talk and (items := [each.link.node for each in heard if self._is_item(each.link.node)]):
+            state.view = state.view._replace(example=items[-1])
         return heard
+
+    def _react(self, own: Parsed, talk: Talk, status: str) -> Parsed:
+        """Take in what a request does beside its names and limits, and give it with the limits that are to stand."""
+        state, statements = self._state, list(own.said.statements)
+        state.rejected.update(state.view.shown if talk.rejects else ())
+        if talk.steers:
+            self._standing.withdrawn.update(node for node in self._steering if node not in state.disliked)
+            self._steering = [link.node for link, verdict in talk.verdicts if verdict == Verdict.LIKED]
+        for link, opinion in zip(own.links, own.opinions, strict=True):
+            is_allowed = opinion and opinion.verdict == Verdict.ALLOWED and not self._is_item(link.node)
+            (self._allowed.add if is_allowed else self._allowed.discard)(link.node)
+        if self._was_stuck:  # after "nothing under 100", "the cheapest" means at any price
+            orders = (x for x in statements if isinstance(x, Proposal) and x.limit.operator in ORDERS)
+            statements[:0] = [Change("drop", x.span, [x.limit.column]) for x in orders]
+        if status == NO_MATCH:  # "cheaper" than the cheapest must not end the search
+            statements = [x for x in statements if x not in talk.bounds]
+        self._refines, self._was_stuck = talk.refines, status == NO_MATCH
+        return own._replace(said=own.said._replace(statements=statements))
 
     def _list(self, index: int, message: Message, own: Parsed) -> tuple[ParsedMention, ...]:
         """The items of an answer are no new list, and after an empty one the last still stands."""
-        state, shown = self._state, own.shown or ()
+        state, shown, view = self._state, own.shown or (), self._state.view
         state.unheard.add(index)
         if shown and message.status in (OK, ""):
             state.shown |= dict.fromkeys(shown, index)
-            state.view = View(shown[:_MOST_IN_VIEW])
+            earlier = (*view.shown, *view.earlier)[:_MOST_EARLIER]
+            state.view = View(shown[:_MOST_IN_VIEW], earlier=earlier, example=view.example)
         self._question = own if own.passage.tokens else self._question
         links = [Link(node, None, None) for node in shown] if message.status else own.links
         return tuple(ParsedMention(link, NEUTRAL, False) for link in links)
@@ -116,7 +131,7 @@ class Following:
     def _conclude(self, chat: Chat) -> None:
         """Copy what stands into the state, and forget what was taken back."""
         state, standing = self._state, self._standing
-        state.limits, state.thing = standing.limits(goes_on=bool(state.talk and state.talk.refines))
+        state.limits, state.thing = standing.limits(goes_on=self._refines)
         state.withdrawn, state.topic = standing.withdrawn, standing.topic
         state.unread = [place for place in standing.unread if place[0] not in standing.taken_back]
         if standing.taken_back:
@@ -136,10 +151,27 @@ class Following:
         state.withdrawn |= {
             x for x in typed & state.named.keys() if state.named[x] < state.topic and x not in state.disliked
         }
+        state.withdrawn |= self._no_longer_wanted()
         state.shown = {x: index for x, index in state.shown.items() if index > state.topic or not chat[index].status}
         if talk.act != Act.MORE:
             judged = {*state.names.variants(x for x in state.named if x in state.shown), *state.rejected}
             state.repeatable = state.names.variants(node for node in state.shown if node not in judged)
+            state.is_new_search = self._standing.changed > max(state.shown.values(), default=0) and not talk.goes_on
+
+    def _no_longer_wanted(self) -> set[int]:
+        """The entities that were only allowed, or asked for by a limit that has gone, as blue is after "no, red"."""
+        state, nodes = self._state, set(self._allowed)
+        liked = {
+            x.link.node: index for index, heard in enumerate(state.messages) for x in heard if x.polarity == POSITIVE
+        }
+        for limit in self._standing.superseded():
+            links = (each.link for each in state.messages[limit.message] if not self._is_item(each.link.node))
+            own = (link.node for link in links if overlaps((link.start or 0, link.end or 0), [limit.span]))
+            nodes.update(node for node in own if liked.get(node) == limit.message)
+            state.spent[limit.message] = (*state.spent.get(limit.message, ()), limit.span)
+        return nodes.difference(
+            state.disliked, *(group for x in state.limits if x.operator == "has" for group in x.value)
+        )
 
 
 def _statuses(chat: Chat) -> list[str]:

@@ -1,7 +1,7 @@
 """The keys by which a message's `drop` names a limit, a like or a dislike."""
 
 from .catalogue import Catalogue
-from .parsing_limits import Limit
+from .parsing_limits import Limit, Said
 from .parsing_standing import Standing
 from .parsing_state import ChatState
 
@@ -19,10 +19,11 @@ def key_of_limit(limit: Limit, catalogue: Catalogue) -> str:
     return f"{limit.column} {limit.operator}"
 
 
-def drop(key: str, state: ChatState, standing: Standing) -> None:
+def drop(key: str, state: ChatState, standing: Standing, message: int) -> None:
     """Forget what a key stands for, and the words that said it. A key that stands for nothing any more is no error."""
     names, catalogue = state.names, state.names.catalogue
     node = catalogue.node_of.get(key[1:]) if key[:1] == "@" else names.entity(key[1:]) if key[:1] == "#" else None
+    standing.open(message, Said(is_idle=True), ())
     column, _, operator = key.rpartition(" ")
     for limit in standing.remove(column, operator) if node is None else standing.forget(node):
         state.spent[limit.message] = (*state.spent.get(limit.message, ()), limit.span)

@@ -98,11 +98,13 @@ class Proposal(NamedTuple):
     Attributes:
         joins: How it meets an earlier limit on that column: `or`, `and`, or nothing if it replaces it.
         is_weak: It is a thing that is named in passing, and counts only if no other is wanted.
+        only_widens: It allows a value beside those that are wanted, and so means nothing if none is.
     """
 
     limit: Limit
     joins: str = ""
     is_weak: bool = False
+    only_widens: bool = False
 
     @property
     def span(self) -> Span:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from .catalogue_roles import KINDS
 from .parsing_acts import read_talk
 from .parsing_indexes import Indexes
 from .parsing_limits import Amount, Change, Limit, Said
@@ -41,12 +42,8 @@ class MessageParser:
     """Reads messages for one catalogue."""
 
     def __init__(self, indexes: Indexes) -> None:
-        self.indexes, self._catalogue, self.linker, self.facets = (
-            indexes,
-            indexes.catalogue,
-            indexes.linker,
-            indexes.facets,
-        )
+        self.indexes, self._catalogue = indexes, indexes.catalogue
+        self.linker, self.facets = indexes.linker, indexes.facets
         self.statements = StatementReader(indexes) if indexes.lexicon.limits else None
 
     def parse(self, message: Message, view: View | None) -> Parsed:
@@ -101,7 +98,21 @@ class MessageParser:
 
     def _opinions(self, passage: Passage, links: list[Link], scan: Scan) -> list[Opinion]:
         """The "no" of "no more than 50 for a hoodie" is nothing against hoodies."""
-        return self.indexes.polarity.opinions(passage.without(scan.comparisons(), "_"), links) if links else []
+        opinions = self.indexes.polarity.opinions(passage.without(scan.comparisons(), "_"), links) if links else []
+        if "lacking" not in scan.pieces.present:
+            return opinions
+        lacked = (self._is_lacked(link, scan.pieces, passage.text) for link in links)
+        return [
+            Opinion(frozenset({x.node}), Verdict.DISLIKED) if no else own
+            for x, own, no in zip(links, opinions, lacked, strict=True)
+        ]
+
+    def _is_lacked(self, link: Link, pieces: Pieces, text: str) -> bool:
+        """As "nut" is in "a nut free cake". The north is not in "north free parking"."""
+        column, after = self.facets.column_of(link.node), pieces.touching(link.start or 0, link.end or 0).stop
+        if not column or not pieces.has(after, "lacking") or pieces.has(after + 1, "flag"):
+            return False
+        return text[link.end or 0] == "-" or not (self.facets.is_single(column) or KINDS.search(column))
 
     def offer(self, question: Parsed) -> Said:
         """The limits that the assistant asks about. They are the user's only if the user agrees."""

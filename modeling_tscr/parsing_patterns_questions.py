@@ -22,6 +22,7 @@ YES_OR_NO = pattern(
 WHICH = pattern(r"which|wich|whichever|# or #|what(?: s| is|s)? the|who(?: s| has|s)|what one|哪")
 WISH_OF_IT = pattern(r"# (?:but|only|in|with|without)|more")
 PART = pattern(r"how \w+ (?:is|are) the (?P<part>\w+) (?:on|of|in) #")
+DENIAL = re.compile(r"(?:without|no|not|free (?:of|from)|(?:# |ones )(?:don|doesn|aren|isn) ?t)(?: \w+){0,2}$")
 THAN = pattern("than")
 WHAT_ABOUT = pattern(r"^(?:ok |okay |, )*(?:(?:and )?(?:what|how) about|and|same for)")
 TELL_ME = pattern(r"tell me|details?|info|information|specs?|describe|compare|know more|hear (?:more|about)|介 绍")
@@ -34,7 +35,7 @@ ASIDE = pattern(
     r"remind|sorry|exactly|roughly|actually|curious|wondering|quick question|listed|say|says|again|each|list"
 )
 # Words that name a column in a limit, but seldom in a question.
-LOOSE_NAMES = frozenset("made make took where kind space last time when after before other others short".split())  # noqa: SIM905
+LOOSE_NAMES = frozenset("free made make took where kind space last time when after before other others short".split())  # noqa: SIM905
 ALL_SIZES = ("size", "sizes", "dimension", "dimensions")
 MAKERS = ("design", "writ", "produc")
 PLACES_OF_ORIGIN = ("country", "region", "origin", "city", "area", "location", "town", "district", "address")
@@ -64,7 +65,8 @@ ASKS_FOR = {
     "genre": pattern(r"(?:kind|sort|type) of"),
 }
 TEXT = pattern(
-    r"(?:what|whats) (?:\S+ ){0,2}# (?:\S+ )?about|plot|story|storyline|synopsis|premise|summary|description|happens"
+    r"(?:what|whats) (?:\S+ ){0,2}# (?:\S+ )?about|plot|story|storyline|made (?:of|from)|synopsis|premise|summary"
+    r"|description|happens"
     r"|blurb|gist"
 )
 WHO = pattern(r"who|whos|whose|whom")

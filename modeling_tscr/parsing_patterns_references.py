@@ -40,7 +40,8 @@ COMPARISON = re.compile(r"(?:under|over|below|above|least|most|up to|max|around|
 AFTER_AMOUNT = re.compile(r"or (?:more|less|fewer|so|better|higher|above)|and (?:up|above|over)|of us")
 # After an ordinal, these make a phrase that points at nothing.
 NO_POSITION = pattern(
-    r"(?:world|times?|hand|class|floor|person|century|date|day|night|year|month|week|weekend|minute|half|few|decade"
+    r"(?:list|world|times?|hand|class|floor|person|century|date|day|night|year|month|week|weekend|minute|half|few"
+    r"|decade"
     r"|of the (?:range|line)|of all|notch|end|quality|shelf|drawer|bunk|edition|thought|thoughts|chance|degree"
     r"|grade|grader|gen|generation|birthday|anniversary|home|flat|house|baby|child"
     r"|(?:man|men|woman|women|people|king|queen)|in (?:a|the) \w+|name"
@@ -67,16 +68,18 @@ THEM = pattern(
     rf"|them|they|em"
     rf"|the above|(?:this|that) (?:lot|list|bunch)|the (?:list|lot|bunch)|your (?:list|suggestions|picks))(?: all"
     rf"| both)?",
-    r"all (?:five|5)|each one|both|each|their|[这那] 些|它 们",
+    r"(?<=which )ones|all (?:five|5)|each one|both|each|their|[这那] 些|它 们",
 )
 # With one of these, "it" is another item than the one that the message singles out.
 TWO_ITEMS = pattern(
     r"(?:it|that|this)(?: one)? (?:\S+ ){0,3}(?:than|vs|versus|compared?|side by side)|compare (?:it|that|this)"
 )
 WHOLE_LIST = pattern(r"all|any|five|5|list")
+TAKING = pattern(r"(?:take|buy|have|with|like|about|much is) the")
 NONE_OF = pattern(r"(?:none|neither|any|all) of (?:those|these|them|em)")
 DESCRIBED = pattern(
     rf"(?:the|that|this) (?P<before>{_ANY}{{1,3}}?)one",
+    r"the (?P<noun>\w+)(?= [.,?]|$| please| then)",
     rf"(?:the|that) one (?:with|from|by|in|about|starring|for|at|that costs) (?P<after>{_ANY}{{0,2}}[^\s.,?]+)",
 )
 # With one of these, a superlative is about the whole catalogue.

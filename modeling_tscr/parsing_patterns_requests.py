@@ -20,7 +20,7 @@ OPEN_QUESTION = pattern(
 STATEMENT = pattern(
     rf"^{_FILLERS}(?:i|im|my|we|our|it|its|he|she|the \S+ (?:is|was|are)|(?:you|ur|youre)(?! (?:got|have)))"
 )
-PROBLEM = pattern(r"(?:how|where) (?:do|can|should|could|would) (?:i|we|you)|^(?:my|our|i have|we have)")
+PROBLEM = pattern(r"(?:how|where) (?:do|can|should|could|would) (?:i|we|you)|^(?:my|our|i have|we have|i m|im|i am)")
 # A message that only gives a purpose asks for something too.
 NEED = pattern(
     r"^(?:\S+ ){0,3}(?:for|to(?! (?:an?|the|my) )|near|with)(?= \S)",
@@ -37,7 +37,6 @@ VAGUE = frozenset(
     """
 gift gifts present presents random treat special popular new decent cool fun bestseller bestsellers fancy browse
 shopping mood weekend evening night birthday christmas anniversary everyday basic standard normal regular place
-somewhere anywhere choose pick start help clue tonight today favourite classic again hi hello hiya switch guys mate
-gimme plz yes nah dunno smth sth summat
+somewhere anywhere start tonight today favourite classic yes dunno stay
 """.split()  # noqa: SIM905
 )

@@ -111,9 +111,12 @@ AFRESH = pattern(
     r"(?:something|anything|somewhere) (?:to|for|that|i can|we can)"
     r"|(?:^|need |want |about |for |now )(?:an?|some)(?! (?:\S+ )?(?:one|bit|little))"
 )
+SAME = pattern(r"(?:same|(?:by|from|with) (?:that|this|#)) (?P<column>\w+)")
+FILLERS = frozenset("pick choose help clue switch again hi hello hiya guys mate gimme plz nah smth sth summat".split())  # noqa: SIM905
 # These ask for anything at all.
 IDLE = pattern(
-    r"surprise me|(?:i m|im|i am) bored|(?:just )?browsing|no (?:idea|clue|preference)|not sure|(?:i )?don ?t know"
+    r"surprise me|(?:i m|im|i am) (?:bored|hungry|thirsty)|(?:just )?browsing|no (?:idea|clue|preference)|not sure"
+    r"|(?:i )?don ?t know"
     r"|dunno",
     r"you (?:pick|choose|decide)|(?:dealer ?s|your) choice|what(?: s| is|s) (?:popular|good|hot|trending)"
     r"|best ?sellers?|随 便",
@@ -164,7 +167,8 @@ SERVICE = pattern(
     r"|order (?:number|status)",
     r"(?:speak|talk|through|transfer me|connect me) (?:to|with) (?:an? |the |your )?(?:\S+ )?(?:human|person|someone"
     r"|somebody|manager|agent)|paypal|klarna|part exchange|trade in|financ(?:e|ing) (?:options?|available|deals?)",
-    r"password|(?:nearest|closest) (?:store|shop|branch)|been charged|send (?:\S+ )?back|charged (?:me )?twice"
+    r"^(?:please )?(?:book|order|reserve) #|password|(?:nearest|closest) (?:store|shop|branch)|been charged"
+    r"|send (?:\S+ )?back|charged (?:me )?twice"
     r"|missing from|you sent|(?:arrived|came) (?:broken|damaged|late)|(?:has|have)n ?t (?:arrived|come)|gift wrap\w*"
     r"|phone number",
     r"tell me a joke|(?:write|sing) me|how are (?:you|u)|are (?:you|u) (?:an? )?(?:real|human|bot|robot|ai)"

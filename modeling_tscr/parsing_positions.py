@@ -43,7 +43,7 @@ class Positions:
             between = " ".join(token.word for token in self._line[done : found.places.start])
             goes_on = done is not None and bool(BETWEEN_POSITIONS.fullmatch(between))
             if positions := self._positions(found, goes_on):
-                done = found.places.stop + self._is_noun(found.places.stop)
+                done = found.places.stop + (not found.match["noun"] and self._is_noun(found.places.stop))
                 yield self._line.span([found.places.start, done - 1]), positions
 
     def _positions(self, found: Found, goes_on: bool) -> range:
@@ -88,7 +88,7 @@ class Positions:
         if "#" in lead or (match["label"] and not match["label"].startswith("no")):
             return True
         number, before, after = match["number"], line.before(places.start), line.after(places.stop)
-        if _number(number) > self._count or ARTICLE.match(match[0]) or AFTER_AMOUNT.match(after):
+        if _number(number) > (9 if goes_on else self._count) or ARTICLE.match(match[0]) or AFTER_AMOUNT.match(after):
             return False
         # The unit of "2 or 3 bedrooms" comes after its last number.
         chain = CHAIN.match(after)

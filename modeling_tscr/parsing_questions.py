@@ -16,7 +16,7 @@ from .parsing_patterns_questions import (
     YES_OR_NO,
 )
 from .parsing_patterns_references import IN_CATALOGUE
-from .parsing_patterns_talk import AGAINST, CHOICE, FOR, KNOWN, MORE, REQUEST, SERVICE, SIMILAR
+from .parsing_patterns_talk import AGAINST, CHOICE, FOR, KNOWN, MORE, REQUEST, SAME, SERVICE, SIMILAR
 from .parsing_references import How, Reference
 from .parsing_talk import Question, Topic
 from .parsing_topics import Topics
@@ -32,7 +32,7 @@ def pick(said: Utterance) -> Question | None:
     """
     words, named = said.words, said.named
     pool = named if named[1:] else said.meant(How.ALL) or said.view.shown
-    if not said.comparatives or not pool[1:] or said.wants_other_thing or said.line.has(MORE):
+    if not said.comparatives or not (pool[1:] or said.meant(How.ALL)) or said.wants_other_thing or said.line.has(MORE):
         return None
     first, is_among = said.comparatives[0], bool(named[1:] or said.meant(How.ALL))
     if words.has(IN_CATALOGUE) and not is_among:
@@ -64,14 +64,14 @@ def choice(said: Utterance) -> Question | None:
 def question(said: Utterance) -> Question | None:
     """A question about the items that it names or points at, or else about those that the talk has been about."""
     line = said.line.masked((title.span, "#") for title in said.titles)
-    if line.has(SIMILAR) or (line.has(MORE) and not line.has(OVERVIEW)):
+    if line.has(SIMILAR) or (line.has(SAME) and line.has(REQUEST)) or (line.has(MORE) and not line.has(OVERVIEW)):
         return None
     named, asking = said.named, Line(x for y in line.sentences() if y.has(QUESTION) or y.has(OVERVIEW) for x in y)
     pointed = named or said.meant(How.ALL, *[How.PRONOUN] * ("#" in asking.text))
     if not (nodes := pointed or said.view.focus or said.view.shown) or (not named and line.has(SERVICE)):
         return None
     found = Topics(said, line).read(nodes)
-    if line.has(WHICH) and line.has(BEST) and not said.statements and (pointed or not found.words):
+    if (line.has(WHICH) or named[1:]) and line.has(BEST) and not said.statements and (pointed or not found.words):
         return found._replace(topics=[Topic.BEST])
     wishes = any(not each.match[0].endswith(" about") for each in line.find(REQUEST))
     if not pointed:  # "and the price?"

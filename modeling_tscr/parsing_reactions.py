@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .parsing_limits import Amount, Change, Statement
+from .parsing_limits import Amount, Change, Limit, Proposal, Statement
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
 from .parsing_patterns_questions import THAN
@@ -11,6 +11,7 @@ from .parsing_patterns_talk import (
     AFRESH,
     AGAINST,
     ELLIPSIS,
+    FILLERS,
     FOR,
     IDLE,
     KNOWN,
@@ -20,6 +21,7 @@ from .parsing_patterns_talk import (
     NOT_AGAINST,
     PRONOUN_AS_ITEM,
     REQUEST,
+    SAME,
     SIMILAR,
     WISH,
 )
@@ -36,13 +38,14 @@ _SURE = 4.0
 def reaction(said: Utterance) -> Talk:
     """A request, with whatever it says of the items in view."""
     line = said.line
-    plain = Talk(Act.REQUEST, line, spent=[found.span for found in line.find(IDLE)])
+    idle = [*(found.span for found in line.find(IDLE)), *_fillers(said)]
+    plain = Talk(Act.REQUEST, line, bounds=(same := list(_same_values(said))), taken=[x.span for x in same], spent=idle)
     if not said.view.shown and not said.view.focus:
         return plain
     plain = plain._replace(refines=not (line.has(AFRESH) or said.wants_other_thing))
     comparatives = [x for x in said.comparatives if _is_open(x, said) and not said.wants_other_thing]
-    bounds, judged = [_bound(x, said) for x in comparatives], list(_verdicts(said))
-    verdicts = [link for reference, verdict in judged for link in _linked(reference, verdict, bool(bounds), line)]
+    bounds, judged = [*same, *(_bound(x, said) for x in comparatives)], list(_verdicts(said))
+    verdicts = [link for reference, verdict in judged for link in _linked(reference, verdict, bool(comparatives), line)]
     if not (judged or bounds or said.titles or said.links or said.statements):
         verdicts += _of_focus(said)
     is_more = not (verdicts or bounds) and bool(judged or line.has(MORE) or _is_bare(said))
@@ -52,6 +55,34 @@ def reaction(said: Utterance) -> Talk:
     act, spent = Act.MORE if is_more else Act.REQUEST, [*plain.spent, *_chatter(said)]
     steers = line.has(SIMILAR) and any(verdict == Verdict.LIKED for _, verdict in verdicts)
     return Talk(act, line, None, verdicts, bounds, taken, spent, is_more and line.has(AGAINST), steers, True)
+
+
+def _fillers(said: Utterance) -> Iterator[Span]:
+    """The words that only set or change a limit, such as "budget" and "fine", and others that describe nothing."""
+    yield from (token[1:] for token in said.line if token.word in FILLERS)
+    columns = {column for x in said.statements if isinstance(x, Amount | Change) for column in x.columns}
+    columns.update(x.limit.column for x in said.statements if isinstance(x, Proposal) and x.limit.operator == "has")
+    for start, end, _, senses in said.pieces:
+        is_setting = not columns.isdisjoint(senses.get("names", ())) or (said.statements and "allows" in senses)
+        if is_setting and "things" not in senses:
+            yield start, end
+
+
+def _same_values(said: Utterance) -> Iterator[Statement]:
+    """The limit of "by the same director"."""
+    catalogue, facets = said.indexes.catalogue, said.indexes.facets
+    item = next(iter([*said.named, *said.view.focus]), said.view.example)
+    for match, _, span in said.line.find(SAME) if item is not None else ():
+        named = {
+            *said.pieces.senses(said.pieces.touching(*span).stop - 1).get("names", ()),
+            match["column"],
+            f"{match['column']}s",
+        }
+        for column in [x for x in facets.relations if x in named][:1]:
+            edges = catalogue.graph.edges
+            own = edges[(edges[:, 0] == item) & (edges[:, 1] == catalogue.graph.relations.index(column)), 2].tolist()
+            groups = tuple(frozenset({node}) for node in own)
+            yield Proposal(Limit(column, "has", groups, span, in_role=True)) if own else Change("unread", span)
 
 
 def _linked(reference: Reference, verdict: Verdict | None, compares: bool, line: Line) -> list[tuple[Link, Verdict]]:

@@ -7,6 +7,7 @@ from typing import Any
 from .catalogue_facets import Facets
 from .parsing_following import Following
 from .parsing_indexes import Indexes
+from .parsing_limits import Statement
 from .parsing_linker import Linker
 from .parsing_message_parser import MessageParser, Parsed
 from .parsing_messages import Chat, Message
@@ -41,6 +42,10 @@ class Reader:
     @cached_property
     def _parser(self) -> MessageParser:
         return MessageParser(self.indexes)
+
+    def offered(self, question: str) -> Sequence[Statement]:
+        """What a yes to a question of the assistant's would do to the limits."""
+        return self._parser.offer(self._parser.parse(Message("assistant", question), None)).statements
 
     def read(self, chats: Sequence[Chat]) -> list[ChatState]:
         """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""

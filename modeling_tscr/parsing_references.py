@@ -16,6 +16,7 @@ from .parsing_patterns_references import (
     IT,
     NONE_OF,
     ONE,
+    TAKING,
     THEM,
     TWO_ITEMS,
     WHOLE_LIST,
@@ -24,7 +25,7 @@ from .parsing_patterns_talk import HELP, MORE, SIMILAR, THANKS
 from .parsing_pieces import Pieces
 from .parsing_positions import Positions
 from .parsing_talk import View
-from .parsing_words import MARKS, Passage, Span, phrase_of, split_qualifier
+from .parsing_words import MARKS, Passage, Span, capitals_of, phrase_of, split_qualifier
 
 _MOST_WORDS_OF_TITLE = 30
 _KNOWN_SENSES = ("things", "names", "units", "flag", "plain", "digits", "number", "by")
@@ -80,7 +81,7 @@ class References:
         line, best = self._line, dict[Span, list[int]]()
         places = [place for place, token in enumerate(line) if token.word not in MARKS]
         words = [line[place].word for place in places]
-        for node in self._shown:
+        for node in dict.fromkeys([*self._shown, *self._view.earlier]):
             title = phrase_of(self._catalogue.names[node]).split()[:_MOST_WORDS_OF_TITLE]
             bare = len(phrase_of(split_qualifier(self._catalogue.names[node])[0]).split())
             for first, word in enumerate(words):
@@ -95,7 +96,9 @@ class References:
             if not is_kind and (nodes := [node for node in self._shown if node in meant]):
                 best.setdefault(span, nodes[:1])
         for span in sorted(best, key=lambda span: span[0] - span[1]):
-            if len(named := tuple(dict.fromkeys(best[span]))) < max(2, len(self._shown)):
+            # A name means an item of an earlier list only if the newest has none of that name.
+            named = tuple(dict.fromkeys([node for node in best[span] if node in self._shown] or best[span][:1]))
+            if len(named) < max(2, len(self._shown)):
                 yield Reference(self._with_frame(span), named)
 
     def _is_name(self, node: int, places: Sequence[int], is_whole: bool) -> bool:
@@ -105,7 +108,7 @@ class References:
             return False
         if is_whole and len(places) > 1 and self._catalogue.names[node].startswith(typed[:2]):
             return True
-        is_rare = any(
+        is_rare = not capitals_of(self._catalogue.names[node]).isdisjoint(line[place].word for place in places) or any(
             self._names.rarity(line[place].word) == Rarity.RARE
             and not self._pieces.any_has(self._pieces.touching(*line.span([place])), *_KNOWN_SENSES)
             for place in places
@@ -140,7 +143,9 @@ class References:
     def _by_description(self) -> Iterator[Reference]:
         for match, _, span in self._line.find(DESCRIBED) if len(self._shown) > 1 else ():
             stem = self._indexes.terms.stem if self._indexes.lexicon.requests else str
-            wanted = {stem(word) for word in (match["before"] or match["after"]).split()}
+            if match["noun"] and not self._line.has(TAKING):  # "I'll buy the cap"
+                continue
+            wanted = {stem(word) for word in (match["before"] or match["after"] or match["noun"]).split()}
             nodes = tuple(node for node in self._shown if wanted <= set(map(stem, self._words_about(node))))
             if 0 < len(nodes) < len(self._shown):
                 yield Reference(span, nodes)
@@ -152,7 +157,7 @@ class References:
         return phrase_of(" ".join(texts)).split()
 
     def _by_pronoun(self) -> Iterator[Reference]:
-        shown, focus, _ = self._view
+        shown, focus = self._view[:2]
         for found in self._line.find(THEM) if shown else ():
             is_pair = len(focus) > 1 and not WHOLE_LIST.search(found.match[0])
             if not found.match["size"] or AFTER_NUMBER.match(self._line.after(found.places.stop)):

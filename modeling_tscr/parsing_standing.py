@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from .catalogue_facets import Facets
+from .catalogue_things import Thing
 from .parsing_bounds import LOWER, MOST_ALTERNATIVES, PLACES, UPPER, WANTED, column_meant, moved, new_bounds
 from .parsing_limits import BOUNDS, LEANINGS, ORDERS, THING, Amount, Change, Limit, Proposal, Said
 from .parsing_words import Span
@@ -46,6 +47,16 @@ class Standing:
         if not goes_on and all(limit.operator in ("kind", "not_kind") for limit in limits):
             limits = [limit for limit in limits if limit.operator != "kind"]
         return sorted(limits, key=lambda limit: (limit.message, limit.span)), self._columns[THING].get(WANTED)
+
+    @property
+    def changed(self) -> int:
+        """The last message that changed a limit."""
+        return self._journal[-1][0] if self._journal else -1
+
+    def superseded(self) -> list[Limit]:
+        """The limits on values and features that later messages have ended or replaced."""
+        olds = (old for _, made in self._journal for _, _, old in made if old and old.operator in ("has", "is"))
+        return [old for old in olds if old[:3] != self._columns[old.column].get(WANTED, ())[:3]]
 
     def refuses(self, nodes: frozenset[int]) -> bool:
         return nodes in self._columns.get(self._column_of_rule.get(nodes, _ORDER), ())
@@ -224,7 +235,7 @@ class Standing:
                 self._put(column, place, None)
 
     def _take(self, proposal: Proposal) -> None:
-        limit, joins, is_weak = proposal
+        limit, joins, is_weak, _ = proposal
         column, operator, value = limit[:3]
         old = self._columns[column].get(WANTED)
         if operator in ORDERS:
@@ -237,6 +248,7 @@ class Standing:
             # "A cheaper sofa" keeps the "corner sofa" of an earlier message.
             is_vaguer = old and {x._replace(modifiers=()) for x in old.value} == {*value}
             if not (old and is_weak) and not is_vaguer:
+                self._end_categories_of(old, value)
                 self._put(column, value, None)
                 self._put(column, WANTED, limit)
         elif operator == "is":
@@ -244,6 +256,8 @@ class Standing:
         elif groups := [group for group in value if all(map(self._is_open, group))]:
             # "A comedy from the 90s" keeps the "romantic comedy" of an earlier message.
             is_part = old and len(groups) >= len(old.value) and all(any(x <= y for y in old.value) for x in groups)
+            if not old and joins == "or" and proposal.only_widens:
+                return  # "manual is fine too" asks for no manual
             if old and joins == "or":
                 groups = [*old.value, *groups]
             elif old and (joins == "and" or is_part) and not self._facets.is_single(column):
@@ -253,12 +267,23 @@ class Standing:
                 self._put(THING, WANTED, None if thing.span[1] == old.span[1] else thing)
             self._put(column, WANTED, limit._replace(value=tuple(dict.fromkeys(groups[-MOST_ALTERNATIVES:]))))
 
+    def _end_categories_of(self, old: Limit | None, things: Sequence[Thing]) -> None:
+        """In "a cake", one word gives a thing and a category. After "what about a croissant?", neither is wanted."""
+        if old and old.message != self._message and {x.head for x in things}.isdisjoint(x.head for x in old.value):
+            for column in self._facets.relations:
+                if (own := self._columns[column].get(WANTED)) and (own.message, own.span[1]) == (
+                    old.message,
+                    old.span[1],
+                ):
+                    self._put(column, WANTED, None)
+
     def _is_open(self, entity: int) -> bool:
         return entity not in self.withdrawn and not self.refuses(frozenset({entity}))
 
     def _take_amount(self, amount: Amount, corrects: bool, asked: Sequence[str]) -> None:
-        newest = self._journal[-1][0] if self._journal else -1
-        if (column := column_meant(amount, self._facets.measures, self._columns, corrects, asked, newest)) is None:
+        if (
+            column := column_meant(amount, self._facets.measures, self._columns, corrects, asked, self.changed)
+        ) is None:
             self.unread += [(self._message, amount.span)] * amount.is_explicit
             return
         measure, standing = self._facets.measures[column], self._columns[column]

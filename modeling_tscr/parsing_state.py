@@ -68,6 +68,7 @@ class ChatState:
         view: What the user has in view at the end.
         talk: What the user's last message does, in a chat that has lists or replies.
         repeatable: The shown items that may fill a list again, since the user has changed what is wanted.
+        is_new_search: The limits have changed since the last list, so that its items are as good as new.
         request: What it asks for in words. Only the tokenizer of a model with a matcher reads that.
     """
 
@@ -93,6 +94,7 @@ class ChatState:
     view: View = field(default_factory=View)
     talk: Talk | None = field(default=None, repr=False, compare=False)
     repeatable: list[int] = field(default_factory=list)
+    is_new_search: bool = False
     request: Request = field(default_factory=Request)
 
     def spoken(self, chat: Chat) -> list[tuple[Message, tuple[ParsedMention, ...]]]:

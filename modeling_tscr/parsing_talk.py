@@ -36,11 +36,19 @@ class Topic(Enum):
 
 
 class View(NamedTuple):
-    """The items of the newest list, those that the talk has last been about, and what was asked about them."""
+    """What a user may point at.
+
+    Attributes:
+        shown, earlier: The items of the newest list, and those of the few before it, the newest first.
+        focus, topics: The items that the last question was about, and what it asked.
+        example: The last item that the user has spoken of.
+    """
 
     shown: tuple[int, ...] = ()
     focus: tuple[int, ...] = ()
     topics: tuple[str | Topic, ...] = ()
+    earlier: tuple[int, ...] = ()
+    example: int | None = None
 
 
 class Comparative(NamedTuple):
@@ -80,7 +88,7 @@ class Talk(NamedTuple):
     Attributes:
         line: Its words, with its references and titles masked.
         verdicts: What the user thinks of shown items, each with the words that point at it.
-        bounds: The limits that its comparatives set, from the values of the items that were shown.
+        bounds: The limits that it sets by the values of some items, as "cheaper" and "by the same author" do.
         taken: The stretches of its references and comparatives, in which no name and no other limit counts.
         spent: The further stretches that describe nothing that is wanted.
         rejects: It turns the whole list down.
@@ -114,7 +122,8 @@ class Talk(NamedTuple):
         if not self.question:
             return view
         nodes = self.question.winners or self.question.nodes
-        return View(view.shown, () if nodes[1:] and nodes == view.shown else nodes, tuple(self.question.topics))
+        focus = () if nodes[1:] and nodes == view.shown else nodes
+        return view._replace(focus=focus, topics=tuple(self.question.topics))
 
     def applied(self, pairs: Iterable[tuple[Link, Opinion]], said: Said) -> tuple[list[tuple[Link, Opinion]], Said]:
         """The names and limits of the message, once its references and comparatives have taken their words."""

@@ -12,6 +12,7 @@ from .parsing_patterns_questions import (
     ASIDE,
     ASKS_FOR,
     BEST,
+    DENIAL,
     LINK,
     LOOSE_NAMES,
     MAKERS,
@@ -64,10 +65,14 @@ class Topics:
     def _limits(self) -> Iterator[Limit]:
         """The values and features that it asks a yes or no to."""
         for span, (column,) in dict(self._by_value()).items():
-            yield Limit(str(column), "has", (frozenset(x.node for x in self._said.links if x.start == span[0]),), span)
+            nodes, places = frozenset(x.node for x in self._said.links if x.start == span[0]), self._line.within(span)
+            # "Is it nut free?" and "which have no nuts?" ask for its absence.
+            is_denied = self._line.word(places.stop) == "free" or bool(DENIAL.search(self._line.before(places.start)))
+            yield Limit(str(column), "lacks" if is_denied else "has", nodes if is_denied else (nodes,), span)
         for start, end, _, senses in self._pieces:
             if "flag" in senses and not overlaps((start, end), self._masked):
-                yield Limit(senses["flag"][0], "is", senses["flag"][1], (start, end))
+                is_denied = bool(DENIAL.search(self._line.before(self._line.within((start, end)).start)))
+                yield Limit(senses["flag"][0], "is", senses["flag"][1] != is_denied, (start, end))
 
     def _by_pattern(self) -> _Named:
         for topic, wanted in _FIXED.items():

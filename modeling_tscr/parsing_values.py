@@ -121,7 +121,8 @@ class ValueReader:
             if not is_single and not is_wider and all(judged[x.link].verdict == Verdict.ALLOWED for x in some):
                 continue  # "I don't mind horror" asks for none
             groups = _groups(pieces, some[-_MOST_VALUES:], is_single)
-            yield first, Proposal(Limit(column, "has", groups, pieces.span(first, last), in_role=in_role), joins)
+            limit = Limit(column, "has", groups, pieces.span(first, last), in_role=in_role)
+            yield first, Proposal(limit, joins, only_widens=is_added and stances.clauses[last] in allowing)
 
     def _role(self, pieces: Pieces, link: Link, places: range) -> str | None:
         """The column that is named beside a value and has it, as in "directed by"."""

@@ -86,6 +86,15 @@ def split_qualifier(name: str) -> tuple[str, str]:
     return name.strip(), ""
 
 
+def capitals_of(title: str) -> set[str]:
+    """The folded words that a title sets off in capitals, as a shop does the name of a range.
+
+    >>> capitals_of("LACK TV bench"), capitals_of("UP")
+    ({'lack'}, set())
+    """
+    return set() if title.isupper() else {fold(word) for word in WORD.findall(title) if word.isupper() and word[2:]}
+
+
 def year_of(title: str) -> int | None:
     """The year in a title's closing bracket.
 

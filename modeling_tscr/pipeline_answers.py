@@ -6,7 +6,7 @@ from itertools import islice
 
 from .catalogue_roles import FORMER_PRICE, STOCK
 from .parsing_state import ChatState
-from .parsing_talk import Question, Topic
+from .parsing_talk import Comparative, Question, Topic
 from .pipeline_edition import Edition
 from .pipeline_facts import WORDING, listed, shortened
 from .pipeline_overview import overview
@@ -30,6 +30,11 @@ class Answerer:
         if question.pick:
             return self._pick(question), question.winners
         if Topic.BEST in topics:
+            rating = next((x for x in self._facets.with_role("rating") if x in self._facets.measures), None)
+            if rating and nodes != shown and all(self._facts.value(node, rating) for node in nodes):
+                values = self._facets.measures[rating].highs
+                best = tuple(node for node in nodes if values[node] == values[list(nodes)].max())
+                return self._pick(question._replace(pick=Comparative((0, 0), rating, True), winners=best)), best
             first = next((node for node in shown if node in nodes), nodes[0])
             return f"I would start with {name(first)}: {self._say(first, Topic.REASON)}.", [first]
         if not topics:
@@ -37,6 +42,9 @@ class Answerer:
         lines = [_ended(f"{name(node)}: {'; '.join(self._say(node, topic) for topic in topics)}") for node in nodes]
         lines += [f"The catalogue does not say that of the {listed([*question.parts])}."] * bool(question.parts)
         verdict, fitting = self._verdict(question)
+        if verdict and len(lines) == len(topics) == 1 and topics[0] in self._facets.flags:
+            value = self._facts.value(nodes[0], str(topics[0]))
+            lines = [f'{name(nodes[0])} is {"not " * (value == "no")}marked "{self._facts.label(str(topics[0]))}".']
         return ("\n" if nodes[1:] else " ").join([*verdict, *lines]), fitting or nodes
 
     def choice(self, nodes: Sequence[int]) -> str:
@@ -73,8 +81,8 @@ class Answerer:
         if len(question.nodes) == 1 or not (fitting or is_no):
             return ["Yes."] * bool(fitting) + ["No."] * is_no if question.is_closed else [], fitting
         asked = "; ".join(description(limit, self._edition) for limit in question.limits)
-        who = "All of them" if len(fitting) == len(question.nodes) else listed([*map(self._facts.name, fitting)])
-        return [f"{who or 'None of them'} {'fit' if fitting[1:] else 'fits'} ({asked})."], fitting
+        who = "all of them" if len(fitting) == len(question.nodes) else listed([*map(self._facts.name, fitting)])
+        return [f"That is true of {who or 'none of them'} ({asked})."], fitting
 
     def _unknown(self, question: Question) -> tuple[str, Sequence[int]]:
         """For a question that names no column, the sentences of the items' own text that have its words."""

@@ -27,6 +27,7 @@ _RANGE_GAIN, _LEAST_SPREAD, _LEAST_YEARS = 2 / 3, 2.0, 20
 # People can say which kind they want, more easily than which brand, and seldom which designer.
 _OF_NAMES, _OF_FLAGS = 0.7, 0.65
 _MOST_NAMES = 12
+_UNASKED = ("name", "designer", "allergens", "allergen", "contains")
 _LABELS = {"tags": "kind", "categories": "category", "genres": "genre"}
 
 
@@ -39,6 +40,8 @@ def is_vague(state: ChatState) -> bool:
     words = {word.folded for word in (*request.newest.words, *request.earlier.words)} - named
     things = max((1 + len(thing.modifiers) for thing in state.thing.value), default=0) if state.thing else 0
     limits = [limit for limit in state.limits if limit.column != THING and limit.operator not in ("has", "lacks")]
+    if any(limit.sorts for limit in limits):
+        return False
     return len(limits) + len(state.liked) + max(0, len(words) - things) <= _MOST_WISHES
 
 
@@ -79,7 +82,7 @@ def _about_values(nodes: Sequence[int], indexes: Indexes, facts: Facts) -> Itera
         common = (x for x in counts.most_common(2 * _MOST_OPTIONS) if 1 < x[1] < 0.9 * len(nodes))
         options = [x for x in common if _is_linked(x[0], indexes, facts)][:_MOST_OPTIONS]
         is_kind = bool(KINDS.search(label))
-        is_few = is_kind or (len(counts) <= _MOST_NAMES and label not in ("name", "designer"))
+        is_few = is_kind or (len(counts) <= _MOST_NAMES and label not in _UNASKED)
         if options[1:] and is_few and column in indexes.facets.relations:
             gain = _gain([count for _, count in options], len(nodes)) * (1 if is_kind else _OF_NAMES)
             names = listed([facts.name(node) for node, _ in options], "or")

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from .parsing_messages import ANSWER, NO_MATCH, NOT_UNDERSTOOD, OK, Chat, Message
 from .parsing_talk import Act
 from .pipeline_answers import Answerer
@@ -13,6 +15,9 @@ from .pipeline_replies import Writer
 from .pipeline_results import Scored, best_items, results
 from .pipeline_understanding import understood
 from .pipeline_variety import POOL, varied
+
+# An item with less than this share of the best one's probability needs a word of the request to be listed.
+_LEAST_SHARE = 0.02
 
 
 class Turn:
@@ -62,12 +67,30 @@ class Turn:
     def _list(self, top_k: int, lacking: Relevance) -> dict[str, Any]:
         state, edition, scored = self._state, self._edition, self._scored()
         (scores,) = best_items(scored, POOL + top_k)
+        scores = self._fitting(scores)
         chosen = {node: scores[node] for node in varied(scores, self._choice.tiers, state, top_k)}
         found = results(chosen, scored, 0, explain=True)
         # Whoever passes over one question wants no other.
         may_ask = is_vague(state) and not (self._answers and not state.messages[self._index])
         question = best_question(scores, state, edition, top_k) if may_ask else ""
         return self._message(OK, self._writer.offer(found, lacking, top_k, question), found)
+
+    def _fitting(self, scores: dict[int, float]) -> dict[int, float]:
+        """Some ranked items without those that would only fill the list up.
+
+        Those have a word that the user refuses. In a shop, they also include the unlikely ones that have none of the
+        words which the best one has.
+        """
+        sunk, request, catalogue = self._choice.sunk, self._state.request, self._edition.tokenizer.catalogue
+        scores = {node: score for node, score in scores.items() if sunk is None or not sunk[node]} or scores
+        if not (catalogue.is_shop and request.newest.words) or request.is_by_example or self._state.limits:
+            return scores
+        best, matcher, index = next(iter(scores)), self._edition.model.matcher, self._edition.tokenizer.term_index
+        terms = [index[x.terms[0]] for x in (*request.newest.words, *request.earlier.words) if x.terms[0] in index]
+        nodes = np.fromiter(scores, np.int64)
+        having = set(nodes[np.isin(nodes, np.concatenate([nodes[:0], *map(matcher.holders, terms)]))].tolist())
+        least = _LEAST_SHARE * scores[best] if best in having else 0
+        return {node: score for node, score in scores.items() if node in having or score >= least}
 
     def _scored(self) -> Scored:
         logits = self._pipeline.forward(self._inputs, edition=self._edition)

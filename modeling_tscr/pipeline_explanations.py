@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from .catalogue_roles import KINDS, MAKER
@@ -11,7 +12,7 @@ from .pipeline_facts import WORDING, Facts
 from .pipeline_limits import Choice
 from .pipeline_ties import Ties
 
-_MOST_LIMITS = 2
+_MOST_LIMITS, _MOST_TRIED = 2, 10
 _WELL_RATED = 0.75
 
 
@@ -29,9 +30,9 @@ class Explainer:
         for item in items:
             tie, parts = ties.of(item), list(self._limits_met(item, chat))
             path = tie.path if tie else ()
-            if not parts and tie and len(path) == 1 and ";" not in tie.because:
-                # That it is a comedy does not tell it from the others in a list of comedies.
-                parts = self._merits(item, chat, but=path[0][1])
+            if tie and not parts and tie.is_common:
+                parts = self._merits(item, chat, but=path[0][1] if path else None)
+            parts = [part for part in parts if not tie or part.removesuffix(": yes") not in tie.because]
             because = "; ".join([tie.because, *parts] if tie else parts or self._on_its_own(item, chat, ties))
             if choice and choice.tests and (unknown := choice.unknown(item)):
                 because += f", but it has no {' or '.join(map(self.facts.label, unknown))} listed"
@@ -58,6 +59,8 @@ class Explainer:
         kinds = [node for node, relation in known.items() if KINDS.search(facts.relations[relation])]
         parts = [facts.fact(item, *[x for x in kinds if known[x] == known[kinds[0]]][:2])] if kinds else []
         parts += self._merits(item, chat)
+        if not parts and not self._tokenizer.lexicon.popularity:
+            parts = list(islice(filter(None, (facts.phrase(item, x) for x in self._facets.relations[:_MOST_TRIED])), 2))
         if ties.is_by_words and self._model.sentences:
             return ["close in meaning to what you asked for", *parts[:1]]
         return parts or ["a popular choice" if self._is_popular(item) else "predicted from the whole chat"]

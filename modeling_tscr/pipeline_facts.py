@@ -167,6 +167,10 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]}…"
 
 
+def quoted(text: str) -> str:
+    return f'"{shortened(text, _LONGEST_VALUE)}"'
+
+
 def listed(words: list[str], joiner: str = "and") -> str:
     """Some words as they are listed in a sentence.
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .parsing_indexes import Indexes
-from .parsing_limits import LEANINGS, ORDERS, Limit
+from .parsing_limits import LEANINGS, Limit
 from .parsing_state import ChatState
 
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge}
@@ -33,6 +33,7 @@ class Choice(NamedTuple):
         tiers: `(items,)` whole numbers, or None. An item of a lower tier comes first, whatever its score.
         blocking: If nothing is left, the limits without any one of which something would be.
         near: If nothing is left, `(items,)` those that break only one limit.
+        sunk: `(items,)` those that have a word which the user refuses, or None.
     """
 
     allowed: np.ndarray
@@ -40,6 +41,7 @@ class Choice(NamedTuple):
     tests: Sequence[Test] = ()
     blocking: Sequence[Limit] = ()
     near: np.ndarray | None = None
+    sunk: np.ndarray | None = None
 
     def unknown(self, item: int) -> list[str]:
         """The limited columns in which an item has no value."""
@@ -78,14 +80,13 @@ class Chooser:
             return Choice(allowed, None, tests)
         tiers = np.zeros(len(allowed), np.int64)
         tiers[items] = reduce(lambda higher, key: _ranks(higher * len(items) + _ranks(key)), keys[1:], _ranks(keys[0]))
-        return Choice(allowed, tiers, tests)
+        return Choice(allowed, tiers, tests, sunk=sunk)
 
     def _stale(self, state: ChatState) -> list[int]:
-        """The shown items that come last. "The cheapest" and "in green" may well ask for one that was shown."""
-        newest = max(state.shown.values(), default=0)
-        if not state.repeatable or any(x.operator in ORDERS and x.message > newest for x in state.limits):
+        """The shown items that come last. "Under 300" and "in green" may well ask for one that was shown."""
+        if not state.repeatable or state.is_new_search:
             return []
-        words = state.request.newest.words if state.request.message > newest else []
+        words = state.request.newest.words if state.request.message > max(state.shown.values()) else []
 
         def has_words(node: int) -> bool:
             item = self._catalogue[node]

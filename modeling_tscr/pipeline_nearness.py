@@ -16,7 +16,7 @@ _STRANGERS = """
 volcano mortgage trombone penguin algebra tractor vaccine lipstick submarine parliament broccoli helicopter marathon
 dinosaur passport telescope guitar insurance glacier spaghetti
 """.split()  # noqa: SIM905
-_LEAST_DEVIATIONS = 2.5
+_NEAR_DEVIATIONS, _SAME_DEVIATIONS = 2.5, 4.5
 # What a whole catalogue may be of. No item of a wine shop need call itself a wine.
 _SUBJECTS = [
     line.split()
@@ -53,6 +53,7 @@ _probes: WeakKeyDictionary[Any, Tensor] = WeakKeyDictionary()
 
 class Nearness(Enum):
     SUBJECT = "what all the items are"
+    SAME = "another word for some item"
     NEAR = "like some item"
     FAR = "like none"
 
@@ -76,9 +77,13 @@ def nearness(words: Sequence[str], edition: Edition) -> list[Nearness]:
     own, others = ((matcher.vectors.float() @ vectors.T).amax(dim=0) + vectors @ centre).split(
         [len(words), len(strangers)]
     )
-    is_near = (own > others.mean() + _LEAST_DEVIATIONS * others.std()).tolist()
     subject = {word for best in (subjects @ centre).topk(2).indices.tolist() for word in _SUBJECTS[best]}
-    return [
-        Nearness.SUBJECT if {word, word.removesuffix("s")} & subject else Nearness.NEAR if near else Nearness.FAR
-        for word, near in zip(words, is_near, strict=True)
-    ]
+
+    def of(word: str, deviations: float) -> Nearness:
+        if {word, word.removesuffix("s")} & subject:
+            return Nearness.SUBJECT
+        if deviations > _SAME_DEVIATIONS:
+            return Nearness.SAME
+        return Nearness.NEAR if deviations > _NEAR_DEVIATIONS else Nearness.FAR
+
+    return list(map(of, words, ((own - others.mean()) / others.std()).tolist(), strict=True))

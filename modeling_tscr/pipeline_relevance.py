@@ -19,13 +19,13 @@ from .parsing_patterns_requests import (
     STATEMENT,
     VAGUE,
 )
-from .parsing_patterns_talk import FOR, REQUEST, TOPIC
+from .parsing_patterns_talk import FILLERS, FOR, REQUEST, TOPIC
 from .parsing_state import ChatState
-from .parsing_words import MARKS, UNSPACED, Span
+from .parsing_words import MARKS, UNSPACED, Span, phrase_of
 from .pipeline_edition import Edition
 from .pipeline_nearness import Nearness, nearness
 
-_MOST_WORDS = 12
+_MOST_WORDS, _MOST_HOLDERS = 12, 20
 
 
 class Relevance(NamedTuple):
@@ -63,7 +63,8 @@ class Judge:
         )
         read = [*((x.link.start or 0, x.link.end or 0) for x in state.messages[index]), *limits, *spent]
         read += [span for at, span in state.unread if at == index]
-        self._has_read = state.talk.goes_on or bool(read)
+        fillers = {token[1:] for token in self._line if token.word in FILLERS}
+        self._has_read = state.talk.goes_on or not fillers.issuperset(read)
         self._free = [x for x in self._line if x.word not in (*MARKS, "#") and not overlaps(x[1:], read)]
 
     def relevance(self, answers: bool) -> Relevance:
@@ -77,11 +78,14 @@ class Judge:
         far = [token for token in unknown if near[token] == Nearness.FAR]
         # A story may be about anything, while a shop sells only what it lists.
         head = self._head() if self._sells_things() and not self._has_thing else None
+        is_missing = head is not None and near.get(head, Nearness.SUBJECT) != Nearness.SUBJECT
+        # Another word for some item will do, unless an earlier kind of thing would answer in its place.
+        is_missing &= head is None or near.get(head) != Nearness.SAME or bool(self._state.thing)
         lacked = [x for x in unknown if (x == head and near[x] != Nearness.SUBJECT) or (x in far and self._is_rare(x))]
         if self._has_read and not (names and line.has(OPEN_QUESTION) and not asks):
             is_understood = True
-        elif head in far or (names and not TOPIC.search(line.text)):
-            is_understood, lacked = False, [token for token in far if token == head]
+        elif is_missing or (names and not TOPIC.search(line.text)):
+            is_understood, lacked = False, [token for token in unknown if token == head]
         else:
             is_understood = len(far) < len(words) or (asks and not names) or (answers and bool(line) and not far)
         return Relevance([self._text[a:b] for a, b in names], [self._text[a:b] for _, a, b in lacked], is_understood)
@@ -144,9 +148,21 @@ class Judge:
         for match, places, _ in self._line.find(NAMING):
             run = [] if places.start < done else self._run(places.stop, is_title=bool(match["title"]))
             is_sure = bool(match["title"]) or (len(run) > 1 and not self._tokenizer.catalogue.is_shop)
-            if any(self._tells(token.word) and (is_sure or self._is_strange(token)) for token in run):
+            is_name = any(self._tells(token.word) and (is_sure or self._is_strange(token)) for token in run)
+            if is_name and not self._is_part_of_name([token.word for token in run if self._tells(token.word)]):
                 done = places.stop + len(run)
                 yield run[0].start, run[-1].end
+
+    def _is_part_of_name(self, words: Sequence[str]) -> bool:
+        """Whether the name of an item or of one of its values has some words, as "Jane Austen" has "Austen"."""
+        if not (term := self._terms and self._terms.get(self._indexes.terms.stem(words[-1]))):
+            return False
+        catalogue, holders = (
+            self._tokenizer.catalogue,
+            self._edition.model.matcher.holders(term)[:_MOST_HOLDERS].tolist(),
+        )
+        nodes = {node for item in holders for node in (item, *catalogue.graph.neighbours(item).tolist())}
+        return any(set(phrase_of(catalogue.names[node]).split()).issuperset(words) for node in nodes)
 
     def _run(self, first: int, is_title: bool) -> list[Token]:
         """The words from some place on that have capitals. Where a title is sure to follow, strange words count too."""

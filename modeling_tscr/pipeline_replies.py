@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from .parsing_limits import BOUNDS, LOWER_BOUNDS, THING, Limit
+from .parsing_limits import BOUNDS, LOWER_BOUNDS, THING, Change, Limit
 from .parsing_state import ChatState
 from .parsing_talk import Act
-from .parsing_words import phrase_of
 from .pipeline_edition import Edition
-from .pipeline_facts import listed, shortened
+from .pipeline_facts import listed, quoted
 from .pipeline_limits import Choice
 from .pipeline_overview import overview
 from .pipeline_relevance import Relevance
 from .pipeline_understanding import description
+from .pipeline_wishes import Wishes
 
 _MOST_LISTED = 6
-_MOST_QUOTED = 60
 _ABOUT_LISTS = 'Once I have shown a list, you can ask about an item, or say "more like the second one".'
 
 
@@ -26,121 +25,95 @@ class Writer:
 
     def __init__(self, edition: Edition, state: ChatState, understood: dict[str, Any], index: int) -> None:
         self._edition, self._state, self._understood, self._index = edition, state, understood, index
-        self._facts = edition.explainer.facts
+        self._facts, self._facets = edition.explainer.facts, edition.tokenizer.reader.facets
+        self._is_more = bool(state.talk and state.talk.act == Act.MORE)
 
     def aside(self, act: Act) -> str:
         """For talk that asks for no item."""
         count = len(self._state.view.shown)
-        return {
-            Act.THANKS: "Happy to help. Ask again whenever you like.",
-            Act.GREETING: f"Hello. {self._hint()}",
-            Act.HELP: f"{self._hint()} {_ABOUT_LISTS}",
-            Act.SERVICE: f"Sorry, I cannot help with that, since I know only the catalogue. {self._hint()}",
-            Act.MISCOUNT: f"The last list has only {count} item{'s' * (count != 1)}, so I cannot tell which you mean.",
-        }[act]
+        match act:
+            case Act.THANKS:
+                return "Happy to help. Ask again whenever you like."
+            case Act.MISCOUNT:
+                return f"The last list has only {count} item{'s' * (count != 1)}, so I cannot tell which you mean."
+            case Act.SERVICE:
+                return f"Sorry, I cannot help with that, since I know only the catalogue. {self._hint()}"
+        return f"Hello. {self._hint()}" if act == Act.GREETING else f"{self._hint()} {_ABOUT_LISTS}"
 
     def not_understood(self, relevance: Relevance) -> str:
-        lacks = self._lacks(relevance)
-        return " ".join([*(lacks or ["Sorry, I did not understand that."]), self._hint()])
+        return " ".join([*(self._lacks(relevance) or ["Sorry, I did not understand that."]), self._hint()])
 
     def offer(self, found: Sequence[dict[str, Any]], relevance: Relevance, top_k: int, question: str) -> str:
         """What was understood and what was not, the list, and perhaps a question."""
-        is_more, count = bool(self._state.talk and self._state.talk.act == Act.MORE), len(found)
-        if count < top_k:
-            lead = f"{'This is' if count == 1 else 'These are'} all {'that is left' if is_more else 'that I have'}."
+        if len(found) < top_k:
+            lead = "This is all that is left." if self._is_more else "This is all that I found."
+        elif top_k == 1:
+            lead = "Here is one more." if self._is_more else "Here is one idea."
         else:
-            lead = f"Here {'is one' if count == 1 else 'are some'} {'more' if is_more else 'idea' + 's' * (count > 1)}."
-        opening = [*self._wishes(relevance), *self._lacks(relevance), *self._unavailable(), *self._caveats(), lead]
+            lead = "Here are some more." if self._is_more else "Here are some ideas."
         lines = (f"{place}. {self._entry(item)}" for place, item in enumerate(found, 1))
-        return "\n\n".join(filter(None, [" ".join(opening), "\n".join(lines), question]))
-
-    def _entry(self, item: dict[str, Any]) -> str:
-        node, column = self._state.names.catalogue.node_of[item["id"]], self._edition.tokenizer.reader.facets.price
-        price = self._facts.value(node, column) if column else None
-        if not column or not price or f" {price}" in item["because"]:
-            return f"{self._facts.name(node)}: {item['because']}"
-        label = "" if self._edition.tokenizer.reader.facets.measures[column].unit else f"{self._facts.label(column)} "
-        return f"{self._facts.name(node)} ({label}{price}): {item['because']}"
+        return "\n\n".join(filter(None, [self._opening(relevance, lead), "\n".join(lines), question]))
 
     def no_match(self, choice: Choice, relevance: Relevance) -> str:
         """Which limit to loosen, and how far."""
-        is_more = bool(self._state.talk and self._state.talk.act == Act.MORE and self._state.shown)
-        said = f"Nothing {'else ' * is_more}{'fits' if choice.tests else 'is left to recommend'}."
-        blocking = [self._loosened(limit, choice) for limit in choice.blocking if limit.column != THING][:_MOST_LISTED]
-        advice = [f"Try loosening {'one of these limits' if blocking[1:] else 'this limit'}: {'; '.join(blocking)}."]
-        if self._state.talk and self._state.talk.bounds and blocking:
-            advice.append("Until then, I go on from the last list.")
-        rest = advice if blocking else ["Try asking for something else."]
-        return " ".join(
-            [*self._wishes(relevance), *self._lacks(relevance), *self._unavailable(), said, *rest, *self._caveats()]
-        )
+        state, blocking = self._state, [limit for limit in choice.blocking if limit.column != THING][:_MOST_LISTED]
+        said = f"Nothing {'else ' * self._is_more}{'fits' if choice.tests else 'is left to recommend'}."
+        if not blocking:
+            return self._opening(relevance, f"{said} Try asking for something else.")
+        compared = {bound.span for bound in state.talk.bounds} if state.talk else set()
+        if limit := next((x for x in blocking if x.message == self._index and x.span in compared), None):
+            nearest = self._nearest(limit, choice)
+            return self._opening(relevance, f"{said} The nearest is {nearest}." if nearest else said)
+        parts = [(description(limit, self._edition), self._nearest(limit, choice)) for limit in blocking]
+        advice = "; ".join(f"{text} (the nearest is {nearest})" if nearest else text for text, nearest in parts)
+        said += f" Try loosening {'one of these limits' if blocking[1:] else 'this limit'}: {advice}."
+        return "\n\n".join(filter(None, [self._opening(relevance, said), self._offer_to_drop(blocking[-1])]))
 
-    def _loosened(self, limit: Limit, choice: Choice) -> str:
-        said = description(limit, self._edition)
+    def _nearest(self, limit: Limit, choice: Choice) -> str:
+        """The item that meets all the other limits and comes closest to a bound."""
         if limit.operator not in BOUNDS or choice.near is None:
-            return said
-        measure = self._edition.tokenizer.reader.facets.measures[limit.column]
-        others = choice.near & next(test.fails for test in choice.tests if test.limit == limit)
-        is_lower = limit.operator in LOWER_BOUNDS
-        if not len(values := (measure.highs if is_lower else measure.lows)[others]):
-            return said
-        nearest = self._facts.amount(float(np.max(values) if is_lower else np.min(values)), limit.column)
-        return f"{said} (the nearest that meets the rest has {nearest})"
-
-    def _wishes(self, relevance: Relevance) -> list[str]:
-        """A sentence with all that stands, if anything does."""
-        state, understood, name, is_item = (
-            self._state,
-            self._understood,
-            self._facts.name,
-            self._state.names.catalogue.is_item,
+            return ""
+        measure = self._facets.measures[limit.column]
+        nodes = np.flatnonzero(choice.near & next(test.fails for test in choice.tests if test.limit == limit))
+        if not len(nodes):
+            return ""
+        values = -measure.highs[nodes] if limit.operator in LOWER_BOUNDS else measure.lows[nodes]
+        node = int(nodes[values.argmin()])
+        return (
+            f"{self._facts.name(node)}, {'from' if measure.is_year else 'at'} {self._facts.value(node, limit.column)}"
         )
-        liked = [node for node in state.named if node in state.liked and node not in state.request.asked]
-        limits = [x["description"] for x in (*understood["limits"], *understood["order"]) if x["operator"] != "kind"]
-        limited = self._stems(" ".join(limits))
-        names = [name(node) for node in liked if not is_item(node) and not self._stems(name(node)) <= limited]
-        others = limited | self._stems(" ".join([*names, *relevance.names, *relevance.words]))
-        phrases = [phrase for phrase in self._phrases() if not self._stems(phrase) <= others]
-        names = [x for x in names if not self._stems(x) <= self._stems(" ".join(phrases))]
-        parts = [*map(_quoted, phrases[-_MOST_LISTED:]), *names[-_MOST_LISTED:], *limits[-_MOST_LISTED:]]
-        parts += [f"not {_quoted(', '.join(understood['unwanted']))}"] * bool(understood["unwanted"])
-        for label, nodes in (("like", liked), ("unlike", [x for x in state.named if x in state.disliked])):
-            if titles := [name(node) for node in nodes if is_item(node)][-_MOST_LISTED:]:
-                parts.append(f"{label} {listed(titles, 'and' if label == 'like' else 'or')}")
-        return [f"Looking for: {'; '.join(parts)}."] * bool(parts)
 
-    def _phrases(self) -> list[str]:
-        """The stretches of the user's messages in which words that describe the wish follow each other."""
-        state, found = self._state, dict[str, str]()
-        wanted = {word.folded for word in (*state.request.newest.words, *state.request.earlier.words)}
-        heard = (x for x in range(state.topic, len(state.passages)) if x not in state.unheard)
-        for index in list(heard)[-_MOST_LISTED:]:
-            passage = state.passages[index].without(state.spent.get(index, ()))
-            for places in passage.runs(wanted.__contains__):
-                phrase = passage.text[passage.start(places[0]) : passage.end(places[-1])]
-                found[phrase.casefold()] = phrase
-        return list(found.values())
+    def _offer_to_drop(self, limit: Limit) -> str:
+        """It is asked only if a yes would be understood."""
+        question = f"Shall I drop the {self._facts.label(limit.column)} limit?"
+        offered = self._edition.tokenizer.reader.offered(question) if limit.operator != "lacks" else ()
+        is_read = any(isinstance(x, Change) and x.action == "drop" and limit.column in x.columns for x in offered)
+        return question if is_read else ""
 
-    def _stems(self, text: str) -> set[str]:
-        indexes = self._edition.tokenizer.reader.indexes
-        return set(map(indexes.terms.stem if indexes.lexicon.requests else str, phrase_of(text).split()))
+    def _entry(self, item: dict[str, Any]) -> str:
+        node, column = self._state.names.catalogue.node_of[item["id"]], self._facets.price
+        price = self._facts.value(node, column) if column else None
+        if not column or not price or f" {price}" in item["because"]:
+            return f"{self._facts.name(node)}: {item['because']}"
+        label = "" if self._facets.measures[column].unit else f"{self._facts.label(column)} "
+        return f"{self._facts.name(node)} ({label}{price}): {item['because']}"
 
-    def _lacks(self, relevance: Relevance) -> list[str]:
-        names, words = ([*map(_quoted, some[:_MOST_LISTED])] for some in (relevance.names, relevance.words))
-        said = [f"I do not have {listed(names, 'or')} in the catalogue."] * bool(names)
-        return said + [f"I found nothing in the catalogue for {listed(words, 'or')}."] * bool(words)
+    def _opening(self, relevance: Relevance, last: str) -> str:
+        """What was understood, what could not be found or applied, and a `last` sentence."""
+        state, understood = self._state, self._understood
+        wishes = Wishes(self._edition, state, understood, [*relevance.names, *relevance.words]).sentence()
+        asked = [node for node in state.request.asked if state.mentioned[node] == self._index]
+        gone = [x for x in asked if not state.names.catalogue.in_stock[state.names.variants([x])].any()]
+        unread = [part["text"] for part in understood["unread"] if part["message"] == self._index]
+        parts = [wishes, *self._lacks(relevance), *(f"{self._facts.name(node)} is not available." for node in gone)]
+        parts += [f"I could not apply {_either(unread)}."] * bool(unread)
+        parts += [f"I cannot tell which items are {_either(understood['untold'])}."] * bool(understood["untold"])
+        return " ".join(filter(None, [*parts, last]))
 
-    def _unavailable(self) -> list[str]:
-        in_stock = self._state.names.catalogue.in_stock
-        asked = [x for x in self._state.request.asked if self._state.mentioned[x] == self._index]
-        gone = [self._facts.name(x) for x in asked if not in_stock[self._state.names.variants([x])].any()]
-        return [f"{listed(gone)} {'are' if gone[1:] else 'is'} not available."] * bool(gone)
-
-    def _caveats(self) -> list[str]:
-        unread = [_quoted(x["text"]) for x in self._understood["unread"] if x["message"] == self._index][:_MOST_LISTED]
-        untold = [*map(_quoted, self._understood["untold"][:_MOST_LISTED])]
-        said = [f"I could not apply {listed(unread, 'or')}."] * bool(unread)
-        return said + [f"The catalogue does not tell me which items are {listed(untold, 'or')}."] * bool(untold)
+    @staticmethod
+    def _lacks(relevance: Relevance) -> list[str]:
+        said = [f"I do not have {_either(relevance.names)} in the catalogue."] * bool(relevance.names)
+        return said + [f"I found nothing in the catalogue for {_either(relevance.words)}."] * bool(relevance.words)
 
     def _hint(self) -> str:
         about = overview(self._edition)
@@ -148,5 +121,5 @@ class Writer:
         return f"I can help you find {about['subject']}." + f" Try {examples}." * bool(examples)
 
 
-def _quoted(text: str) -> str:
-    return f'"{shortened(text, _MOST_QUOTED)}"'
+def _either(texts: Sequence[str]) -> str:
+    return listed([*map(quoted, texts[:_MOST_LISTED])], "or")

@@ -21,8 +21,11 @@ _MOST_WORDS = 3
 
 
 class Reason(NamedTuple):
+    """A reason that `is_common` holds for much of a list, as being a comedy does, and so wants a fact beside it."""
+
     because: str
     path: Sequence[Edge] = ()
+    is_common: bool = False
 
 
 class Ties:
@@ -30,7 +33,8 @@ class Ties:
 
     def __init__(self, tokenizer: Any, model: Any, facts: Facts, chat: ChatState, items: Sequence[int]) -> None:
         self._tokenizer, self._catalogue, self._facts, self._chat = tokenizer, tokenizer.catalogue, facts, chat
-        named = (node for node in reversed(chat.named) if node not in chat.disliked and node not in chat.withdrawn)
+        others = {*chat.disliked, *chat.withdrawn, *chat.request.asked}
+        named = (node for node in reversed(chat.named) if node not in others)
         self._sources = list(islice(named, _MOST_SOURCES))
         self._partners = model.co_mentions(list(filter(self._catalogue.is_item, self._sources)), items)
         self.is_by_words = bool(chat.request.newest.words and tokenizer.request_share(chat))
@@ -50,14 +54,14 @@ class Ties:
         if not self._tokenizer.read_chats:
             return Reason(f"chosen together with {name} by other customers")
         return Reason(
-            f"mentioned together with {name} in other chats{' or orders' * bool(self._tokenizer.history_length)}"
+            f"often mentioned{' or chosen' * bool(self._tokenizer.history_length)} together with {name}", is_common=True
         )
 
     def _by_words(self, node: int, link: Reason | None) -> Reason | None:
         """For a chat that describes what it wants, the words that an item has come before a vaguer reason."""
         request, around = self._chat.request, self._facts.edges(node)
         if not link and (meant := next((x.entity for x in request.newest.words if x.entity in around), None)):
-            return Reason(f"{self._facts.fact(node, meant)}, to suit the request", [around[meant]])
+            return Reason(f"{self._facts.fact(node, meant)}, to suit the request", [around[meant]], is_common=True)
         item, terms = self._catalogue[node], self._tokenizer.reader.indexes.terms
         in_title = terms.of(item.title)
         own, wanted = (
@@ -87,7 +91,9 @@ class Ties:
                 for via in (around.keys() & beside.keys()) - self._chat.disliked:
                     size = len(catalogue.graph.neighbours(via))
                     is_known = all(facts.relations[edges[via][1]] in WORDING for edges in (around, beside))
-                    is_telling = size <= max(2, _HUB_SHARE * len(catalogue)) and not facts.is_date(via)
+                    is_telling = size <= max(
+                        2, _HUB_SHARE * len(catalogue) / (1 if is_known else 3)
+                    ) and not facts.is_date(via)
                     if is_telling and (is_known or size * _OBSCURITY <= _VAGUEST):
                         yield size if is_known else size * _OBSCURITY, age, via
             has_item |= is_item
@@ -101,7 +107,9 @@ class Ties:
         others = [x for x, edge in around.items() if x != via and x in shared and edge[:2] == around[via][:2]]
         fact = facts.fact(item, via, *others[:1])
         if via == source:
-            return Reason(f"{fact}, {'as you asked' if via in chat.liked else 'which you mentioned'}", [around[via]])
+            return Reason(
+                f"{fact}, {'as you asked' if via in chat.liked else 'which you mentioned'}", [around[via]], True
+            )
         first, edge = facts.edges(source)[via], around[via]
         is_same = (first[1], first[0] == via) == (edge[1], edge[0] == via)
         role = facts.relations[first[1]].replace("starring", "star")

@@ -130,7 +130,7 @@ def test_a_comparative_for_another_thing_is_not_bound_by_the_list(after):
         ("furniture", "how much is the second one? // and the third?", ["s2"], "Leather sofa: costs 2,400 EUR."),
         ("furniture", "how much is the second one? // what does it weigh?", ["s1"], "Linen sofa: weight 40 kg."),
         ("furniture", "how wide is the fourth?", ["s5"], "Compact sofa: no width is listed."),
-        ("furniture", "is the third washable?", ["s2"], "No. Leather sofa: washable: no."),
+        ("furniture", "is the third washable?", ["s2"], 'No. Leather sofa is not marked "washable".'),
         ("furniture", "is the second under 1000?", ["s1"], "Yes. Linen sofa: costs 900 EUR."),
         (
             "furniture",

@@ -42,7 +42,7 @@ def test_cheaper_is_cheaper_than_all_that_was_shown_and_the_same_kind_of_thing(f
 
 def test_a_comparative_that_leaves_nothing_says_so_and_does_not_stand(furniture, talk):
     _, second, third = talk(furniture, "the cheapest sofa // cheaper // what else?", top_k=1)
-    assert second["status"] == "no_match" and "price under 450 EUR" in second["content"]
+    assert second["status"] == "no_match" and second["content"].endswith("is Compact sofa, at 450 EUR.")
     assert third["items"] == ["s1"]
 
 
@@ -52,6 +52,62 @@ def test_more_gives_others_of_the_kind_until_they_run_out(furniture, talk, text)
     assert sorted(id_ for turn in turns for id_ in turn["items"]) == ["s1", "s2", "s3", "s4", "s5"]
     assert [turn["status"] for turn in turns] == ["ok", "ok", "ok", "no_match"]
     assert not any(turn["understood"]["likes"] for turn in turns)
+
+
+def test_shown_items_that_meet_a_new_limit_stay(furniture, talk):
+    first, second = talk(furniture, "a sofa // under 3000", top_k=2)
+    assert first["items"] == second["items"]
+
+
+def test_a_value_that_was_replaced_is_no_longer_wanted(furniture, talk):
+    turn = talk(furniture, "a washable grey sofa // blue instead // it doesn't have to be washable")[-1]
+    assert turn["content"].startswith('Looking for: "sofa"; colour Blue.')
+
+
+def test_the_same_director_is_that_of_the_last_item_spoken_of(cinema, talk):
+    for joint in (" // ", ". "):
+        turn = talk(cinema, f"I loved Far Orbit{joint}Anything else by the same director?")[-1]
+        assert limits(turn) == ["director Bo Lindqvist"]
+        assert {item["fields"].get("director", ["Bo Lindqvist"])[0] for item in turn["recommendations"]} == {
+            "Bo Lindqvist"
+        }
+
+
+def test_an_item_of_an_earlier_list_is_known_by_its_name(furniture, talk):
+    turn = talk(furniture, "a leather sofa // what else? // how much was the Leather one?", top_k=1)[-1]
+    assert turn["content"] == "Leather sofa: costs 2,400 EUR."
+
+
+@pytest.fixture(scope="module")
+def bakery():
+    rows = [
+        ("Carrot Cake", "Cake", "wheat, egg, nuts", 18),
+        ("Walnut Cake", "Cake", "wheat, nuts", 20),
+        ("Lemon Cake", "Cake", "wheat", 16),
+        ("Cheese Cake", "Cake", "milk, egg", 22),
+        ("Almond Croissant", "Pastry", "wheat, nuts", 3),
+        ("Butter Croissant", "Pastry", "wheat, milk", 2),
+    ]
+    keys = ("id", "title", "category", "allergens", "price")
+    return tscr.train(items=[dict(zip(keys, (row[0].split()[0], *row), strict=True)) for row in rows])
+
+
+@pytest.mark.parametrize(
+    "text", ["a nut free cake", "a nut-free cake", "I have a nut allergy. A cake?", "a cake, no nuts"]
+)
+def test_free_of_something_and_an_allergy_rule_it_out(bakery, text):
+    assert set(bakery.reply(text)["items"]) == {"Lemon", "Cheese"}
+    assert not any("nuts" in item["fields"]["allergens"] for item in bakery(text))
+
+
+def test_a_question_about_the_absence_of_a_value_gets_the_right_yes_or_no(bakery, talk):
+    assert bakery.reply("is the Carrot Cake nut free?")["content"].startswith("No.")
+    assert bakery.reply("is the Lemon Cake nut free?")["content"].startswith("Yes.")
+    assert set(talk(bakery, "a cake // which ones don't have egg?", top_k=4)[1]["items"]) == {"Walnut", "Lemon"}
+
+
+def test_the_category_of_a_thing_goes_with_the_thing(bakery, talk):
+    assert set(talk(bakery, "a cake // what about croissants?")[1]["items"]) == {"Almond", "Butter"}
 
 
 def test_a_new_wish_may_bring_a_shown_item_back(furniture, talk):
@@ -95,10 +151,13 @@ def test_each_more_like_replaces_the_last_and_a_new_search_forgets_it(furniture,
     ]
 
 
-def test_when_nothing_fits_it_names_the_limit_and_the_nearest_value(furniture):
-    turn = furniture.reply("a sofa under 100")
-    assert (turn["status"], turn["items"]) == ("no_match", [])
-    assert turn["content"].endswith("this limit: price under 100 EUR (the nearest that meets the rest has 450 EUR).")
+@pytest.mark.parametrize("answer", ["yes please", "what is the cheapest sofa you have?"])
+def test_when_nothing_fits_it_names_the_limit_and_the_nearest_item_and_can_go_on(furniture, talk, answer):
+    first, second = talk(furniture, f"a sofa under 100 // {answer}")
+    assert (first["status"], first["items"]) == ("no_match", [])
+    advice = "this limit: price under 100 EUR (the nearest is Compact sofa, at 450 EUR)."
+    assert first["content"].endswith(f"{advice}\n\nShall I drop the price limit?")
+    assert second["status"] == "ok" and all(id_[0] == "s" for id_ in second["items"])
 
 
 @pytest.mark.parametrize(
