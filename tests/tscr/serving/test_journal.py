@@ -124,6 +124,14 @@ def test_saving_folds_the_journal_in_and_saving_one_part_keeps_it(shop):
     assert not (shop / "changes.jsonl").exists() and price(shop) == 1
 
 
+def test_publishing_sends_the_changes_inside_the_checkpoint(shop, logged_in):
+    write(shop, priced(1))
+    assert main(["publish", str(shop), "org/name"]) == 0
+    files = logged_in.files["org/name"]
+    fields = {id_: fields for id_, *_, fields in json.loads(files["catalogue.json"])["items"]}
+    assert fields["d1"]["price"] == 1 and "changes.jsonl" not in files
+
+
 def test_training_again_on_the_same_data_drops_the_journal(shop, shop_checkpoint):
     write(shop, priced(1))
     assert main(["train", "--data_dir", str(shop_checkpoint.parent), "--output_dir", str(shop), "--overwrite"]) == 0
