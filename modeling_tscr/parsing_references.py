@@ -28,6 +28,7 @@ from .parsing_talk import View
 from .parsing_words import MARKS, Passage, Span, capitals_of, phrase_of, split_qualifier
 
 _MOST_WORDS_OF_TITLE = 30
+_GROUPS = ("range", "series", "collection", "line", "brand")
 _KNOWN_SENSES = ("things", "names", "units", "flag", "plain", "digits", "number", "by")
 
 
@@ -104,7 +105,7 @@ class References:
     def _is_name(self, node: int, places: Sequence[int], is_whole: bool) -> bool:
         line, span = self._line, self._line.span(places)
         before, typed = line.word(places[0] - 1), self._passage.text[slice(*span)]
-        if before in ("a", "an", "any", "another", "some"):
+        if before in ("a", "an", "any", "another", "some") or line.word(places[-1] + 1) in _GROUPS:
             return False
         if is_whole and len(places) > 1 and self._catalogue.names[node].startswith(typed[:2]):
             return True

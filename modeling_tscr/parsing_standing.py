@@ -54,9 +54,13 @@ class Standing:
         return self._journal[-1][0] if self._journal else -1
 
     def superseded(self) -> list[Limit]:
-        """The limits on values and features that later messages have ended or replaced."""
-        olds = (old for _, made in self._journal for _, _, old in made if old and old.operator in ("has", "is"))
-        return [old for old in olds if old[:3] != self._columns[old.column].get(WANTED, ())[:3]]
+        """The limits on values, features and the kind of thing that later messages have ended or replaced."""
+
+        def gist(limit: Limit | None) -> object:
+            return limit and ({thing.head for thing in limit.value} if limit.operator == "kind" else limit[:3])
+
+        olds = (old for _, made in self._journal for _, _, old in made if old and old.operator in ("has", "is", "kind"))
+        return [old for old in olds if gist(old) != gist(self._columns[old.column].get(WANTED))]
 
     def refuses(self, nodes: frozenset[int]) -> bool:
         return nodes in self._columns.get(self._column_of_rule.get(nodes, _ORDER), ())

@@ -20,10 +20,24 @@ from modeling_tscr.catalogue_cells import is_placeholder
 from modeling_tscr.catalogue_columns import ColumnType, column_type
 from modeling_tscr.catalogue_rows import read_items
 from modeling_tscr.catalogue_spellings import MOST_WORDS
-from modeling_tscr.parsing_messages import MAX_CHARACTERS, Message, read_chats
+from modeling_tscr.parsing_messages import MAX_CHARACTERS, STATUSES, Message, read_chats
 from modeling_tscr.parsing_words import MARKS, Passage, phrase_of, split_qualifier
 
 PARSERS = ("modeling_tscr.parsing_", "modeling_tscr.catalogue_")
+TALK = [
+    "the second one",
+    "first",
+    "last two",
+    "2",
+    "#3",
+    "it",
+    "those",
+    "which is",
+    "more like",
+    "newer",
+    "than",
+    "how",
+]
 SIGNS = [*".,?!;:-/()[]\"'@&|$€\n《》（）。", "'s", "&quot;", "(1984)", "2021", "II", ", The", "part", "and the"]
 CELLS = ["kr$", "7,50", "USD", "yes", "no", "n/a", "https://", "www.", ".com", ".png", "jan", "2020-01-01T", "1e5"]
 # Letters that case folding or normalising makes longer, or turns into spaces and marks; and half of an emoji.
@@ -103,6 +117,19 @@ def check_chat(source, tokenizer):
     assert tokenizer.mentions(chat) == mentions
 
 
+def check_talk(source, tokenizer):
+    """Whatever follows a list is read, and points only at items that were shown or named."""
+    shown = tuple(dict.fromkeys(source.some(partial(source.pick, tokenizer.item_ids), 5)))
+    chat = [Message("user", "Hi"), Message("assistant", source.text(), shown, "ok")]
+    for text in source.some(source.text, 3):
+        chat += [Message("user", text), Message("assistant", "", (), source.pick(STATUSES))]
+    state = tokenizer.reader.read([chat])[0]
+    assert state.liked.isdisjoint(state.disliked)
+    assert set(state.view.shown) == set(tokenizer.catalogue.nodes_of(shown))
+    for mention in (mention for mention in state.mentions if mention.span):
+        assert 0 <= mention.span[0] < mention.span[1] <= len(chat[mention.message].content)
+
+
 def check_request(source, _):
     try:
         chats, _ = read_chats(source.value())
@@ -151,7 +178,7 @@ def check_rows(source, _):
     json.dumps([item.fields for item in items], allow_nan=False)
 
 
-CHECKS = [check_chat, check_chat, check_chat, check_words, check_request, check_title, check_column, check_rows]
+CHECKS = [*[check_chat, check_talk] * 3, check_words, check_request, check_title, check_column, check_rows]
 
 
 def parser_functions():
@@ -176,6 +203,7 @@ def main():
         [phrase for phrase, name in names.items() if len(name.items) > 1],
         [*tokenizer.catalogue.names, *(f"@{id_}" for id_ in tokenizer.item_ids)],
         SIGNS,
+        TALK,
         CELLS + LETTERS,
     ]
 
