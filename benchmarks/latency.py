@@ -18,6 +18,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import httpx2
 
@@ -99,14 +100,13 @@ def main(checkpoint: str, *data: str) -> None:
     report("1,000 sentences in one call, explained", lambda n: recommend(numbered(texts, n)), 3)
     report("A chat of 1,000 messages, explained", lambda n: recommend(chat(texts, n)), 3)
     report("`mentions` of that chat", lambda n: recommend.tokenizer.mentions(chat(texts, n)), 3)
-    for count in (1, 1000):
-
-        def add(number: int, count: int = count) -> None:
-            names = (f"New {count} {number} {row}" for row in range(count))
-            recommend.add_items([{"id": name, "title": name, "genre": "comedy"} for name in names])
-            recommend(texts[0])
-
-        report(f"`add_items` of {count:,}, and the next request", add, 1, warm_up=False)
+    report("`reply` to one sentence", lambda n: recommend.reply(texts[n + 402]), 200)
+    history: list[dict[str, Any]] = []
+    for text in texts[:19]:
+        history.append({"role": "user", "content": text})
+        history.append(recommend.reply(history))
+    follow_ups = [{"role": "user", "content": f"More like the second one. {text}"} for text in texts]
+    report("`reply` at the twentieth turn", lambda n: recommend.reply([*history, follow_ups[n + 603]]), 100)
     over_http(checkpoint, texts)
     command("`tscr --help`", "--help")
     command("`tscr recommend`", "recommend", checkpoint, texts[0])
