@@ -2,6 +2,7 @@
 
 from .catalogue_names import Rarity
 from .parsing_line import overlaps
+from .parsing_patterns_references import NEEDS_LIST
 from .parsing_patterns_talk import GREETING, HELP, MORE, REQUEST, SERVICE, SIMILAR, SMALL_TALK, THANKS, TOPIC, WISH
 from .parsing_questions import choice, pick, question
 from .parsing_reactions import reaction
@@ -11,7 +12,8 @@ from .parsing_utterance import Utterance
 
 
 def read_talk(said: Utterance) -> Talk:
-    if any(not reference.nodes for reference in said.references):
+    has_no_list = not (said.view.shown or said.links) and said.line.has(NEEDS_LIST)
+    if has_no_list or any(not reference.nodes for reference in said.references):
         return Talk(Act.MISCOUNT, said.line)
     if picked := pick(said):
         return Talk(Act.QUESTION, said.line, picked)

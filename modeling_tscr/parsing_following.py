@@ -41,9 +41,7 @@ class Following:
             elif own.shown is not None:
                 heard = self._list(index, message, own)
             else:
-                heard = tuple(self._opinions.hear(zip(own.links, own.opinions, strict=True), own.said))
-                self._question = own if message.role == "assistant" else self._question
-                state.unheard.update([index] * (message.role == "system"))
+                heard = self._other(index, message, own)
             for newest in (state.mentioned, state.named)[: 1 + (message.role == "user")] if own.shown is None else ():
                 for link, _, _ in heard:
                     newest.pop(link.node, None)
@@ -92,15 +90,31 @@ class Following:
 
     def _list(self, index: int, message: Message, own: Parsed) -> tuple[ParsedMention, ...]:
         """The items of an answer are no new list, and after an empty one the last still stands."""
-        state, shown, view = self._state, own.shown or (), self._state.view
+        state, shown = self._state, own.shown or ()
         state.unheard.add(index)
         if shown and message.status in (OK, ""):
             state.shown |= dict.fromkeys(shown, index)
-            earlier = (*view.shown, *view.earlier)[:_MOST_EARLIER]
-            state.view = View(shown[:_MOST_IN_VIEW], earlier=earlier, example=view.example)
+            self._bring_into_view(shown)
         self._question = own if own.passage.tokens else self._question
         links = [Link(node, None, None) for node in shown] if message.status else own.links
         return tuple(ParsedMention(link, NEUTRAL, False) for link in links)
+
+    def _other(self, index: int, message: Message, own: Parsed) -> tuple[ParsedMention, ...]:
+        """An ignored message, or one in which the assistant may suggest an item or two. Those can be pointed at too."""
+        state, heard = self._state, tuple(self._opinions.hear(zip(own.links, own.opinions, strict=True), own.said))
+        if message.role == "system":
+            state.unheard.add(index)
+            return heard
+        self._question = own
+        items = tuple(dict.fromkeys(each.link.node for each in heard if self._is_item(each.link.node)))
+        if not set(state.view.shown).issuperset(items):
+            self._bring_into_view(items)
+        return heard
+
+    def _bring_into_view(self, items: tuple[int, ...]) -> None:
+        view = self._state.view
+        earlier = (*view.shown, *view.earlier)[:_MOST_EARLIER]
+        self._state.view = View(items[:_MOST_IN_VIEW], earlier=earlier, example=view.example)
 
     def _hear(self, index: int, own: Parsed) -> tuple[ParsedMention, ...]:
         """First what the message takes back, then its opinions of names, then what it agrees to and asks for."""

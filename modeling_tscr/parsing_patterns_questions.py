@@ -23,6 +23,8 @@ WHICH = pattern(r"which|wich|whichever|# or #|what(?: s| is|s)? the|who(?: s| ha
 WISH_OF_IT = pattern(r"# (?:but|only|in|with|without)|more")
 PART = pattern(r"how \w+ (?:is|are) the (?P<part>\w+) (?:on|of|in) #")
 DENIAL = re.compile(r"(?:without|no|not|free (?:of|from)|(?:# |ones )(?:don|doesn|aren|isn) ?t)(?: \w+){0,2}$")
+# This gives an example, and asks for no facts.
+KNOWS_IT = pattern(r"(?:have|did) (?:you|u) (?:ever )?(?:seen?|watch(?:ed)?|read|tr(?:y|ied)) #")
 THAN = pattern("than")
 WHAT_ABOUT = pattern(r"^(?:ok |okay |, )*(?:(?:and )?(?:what|how) about|and|same for)")
 TELL_ME = pattern(r"tell me|details?|info|information|specs?|describe|compare|know more|hear (?:more|about)|介 绍")

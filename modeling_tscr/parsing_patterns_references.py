@@ -34,7 +34,9 @@ POSITION = pattern(
 )
 ARTICLE = re.compile(_THE)
 BETWEEN_POSITIONS = re.compile(r"(?:, ?)?(?:and|or|vs|versus|nor|to|with|n|plus)?(?: \.)?")
-BEFORE_SUBJECT = re.compile(r"(?:(?:and|so|ok|but) )?(?:(?:how|wh\w+)(?: \w+){0,4} )?(?:is|s|was|are|does|do|did|has)")
+BEFORE_SUBJECT = re.compile(
+    r"(?:(?:and|so|ok|but) )?(?:(?:how|wh\w+)(?: \w+){0,4} )?(?:is|s|was|are|does|do|did|has|whats|hows|whos)"
+)
 CHAIN = re.compile(r"(?:(?:(?:and|or|to|n|vs) )?(?:\d|one|two|three|four|five)(?: |$))+")
 COMPARISON = re.compile(r"(?:under|over|below|above|least|most|up to|max|around|rated|size)$")
 AFTER_AMOUNT = re.compile(r"or (?:more|less|fewer|so|better|higher|above)|and (?:up|above|over)|of us")
@@ -76,6 +78,9 @@ TWO_ITEMS = pattern(
 )
 WHOLE_LIST = pattern(r"all|any|five|5|list")
 TAKING = pattern(r"(?:take|buy|have|with|like|about|much is) the")
+NEEDS_LIST = pattern(
+    r"the (?:first|second|third|fourth|fifth|last) one|^tell me about the (?:first|second|third)(?= [.?]|$)"
+)
 NONE_OF = pattern(r"(?:none|neither|any|all) of (?:those|these|them|em)")
 DESCRIBED = pattern(
     rf"(?:the|that|this) (?P<before>{_ANY}{{1,3}}?)one",

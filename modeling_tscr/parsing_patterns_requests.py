@@ -27,7 +27,8 @@ NEED = pattern(
     r"films?|movies?|books?|novels?|stories|(?:it s|its|is|# s|#) for",
 )
 BEFORE_THING = pattern(
-    r"(?:need|want|like|sell|have|stock|(?:^|you |u )got|carry|me|after|buy|recommend|suggest|(?:looking|searching"
+    r"(?:need|want|like|sell|have|stock|(?:^|you |u )got|carry|me|after|buy|recommend|suggest|offer|(?:looking"
+    r"|searching"
     r"|shopping) for)(?: an?| any| some)?(?: good| nice)?",
     r"(?:^|(?<=[.,?] )|(?<=there ))(?:an?|any|some)|(?:what|how) about(?: an?| some)?",
 )
@@ -38,5 +39,6 @@ VAGUE = frozenset(
 gift gifts present presents random treat special popular new decent cool fun bestseller bestsellers fancy browse
 shopping mood weekend evening night birthday christmas anniversary everyday basic standard normal regular place
 somewhere anywhere start tonight today favourite classic yes dunno stay
+written directed starred acted
 """.split()  # noqa: SIM905
 )

@@ -4,6 +4,7 @@ from .parsing_limits import Amount
 from .parsing_line import Line
 from .parsing_patterns_questions import (
     BEST,
+    KNOWS_IT,
     OVERVIEW,
     POINTS_AT_NEXT,
     QUESTION,
@@ -64,7 +65,12 @@ def choice(said: Utterance) -> Question | None:
 def question(said: Utterance) -> Question | None:
     """A question about the items that it names or points at, or else about those that the talk has been about."""
     line = said.line.masked((title.span, "#") for title in said.titles)
-    if line.has(SIMILAR) or (line.has(SAME) and line.has(REQUEST)) or (line.has(MORE) and not line.has(OVERVIEW)):
+    if (
+        line.has(SIMILAR)
+        or line.has(KNOWS_IT)
+        or (line.has(SAME) and line.has(REQUEST))
+        or (line.has(MORE) and not line.has(OVERVIEW))
+    ):
         return None
     named, asking = said.named, Line(x for y in line.sentences() if y.has(QUESTION) or y.has(OVERVIEW) for x in y)
     pointed = named or said.meant(How.ALL, *[How.PRONOUN] * ("#" in asking.text))

@@ -79,8 +79,8 @@ def _same_values(said: Utterance) -> Iterator[Statement]:
             f"{match['column']}s",
         }
         for column in [x for x in facets.relations if x in named][:1]:
-            edges = catalogue.graph.edges
-            own = edges[(edges[:, 0] == item) & (edges[:, 1] == catalogue.graph.relations.index(column)), 2].tolist()
+            edges = catalogue.graph.edges_from([item or 0])
+            own = edges[edges[:, 1] == catalogue.graph.relations.index(column), 2].tolist()
             groups = tuple(frozenset({node}) for node in own)
             yield Proposal(Limit(column, "has", groups, span, in_role=True)) if own else Change("unread", span)
 

@@ -127,6 +127,7 @@ class Answerer:
         facets, facts, catalogue = self._facets, self._facts, self._catalogue
         own = (catalogue.graph.relations[relation] for head, relation, _ in facts.edges(node).values() if head == node)
         known = [x for x in dict.fromkeys(own) if x in catalogue.columns or facts.label(x) in WORDING]
+        known = [x for x in known if x != "decade" or not catalogue.years[node]]
         values = [x for x in known if x in facets.relations and str(facts.value(node, x)) not in catalogue[node].title]
         numbers = [column for column in facets.measures if not FORMER_PRICE.fullmatch(column)]
         flags = [column for column in facets.flags if facts.value(node, column) == "yes"]

@@ -1,7 +1,6 @@
 """What the catalogue says of one item, as edges and as words. Nothing is worked out before it is asked for."""
 
 import re
-from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -58,9 +57,9 @@ class Facts:
     def edges(self, item: int) -> dict[int, Edge]:
         """For each node beside an item, the edge of the best-known relation that joins the two."""
         if (found := self._edges.get(item)) is None:
-            own = self._from(item).tolist()
+            own = self._graph.edges_from([item]).tolist()
             for other in set(self._graph.neighbours(item).tolist()).difference(tail for _, _, tail in own):
-                theirs = self._from(other)
+                theirs = self._graph.edges_from([other])
                 own += theirs[theirs[:, 2] == item].tolist()
             found = {}
             for head, relation, tail in sorted(own, key=lambda edge: self._order[edge[1]]):
@@ -68,11 +67,6 @@ class Facts:
                     found.setdefault(tail if head == item else head, (head, relation, tail))
             self._edges[item] = found
         return found
-
-    def _from(self, node: int) -> np.ndarray:
-        heads = self._graph.edges[:, 0]
-        start = bisect_left(heads, node)
-        return self._graph.edges[start : bisect_left(heads, node + 1, start)]
 
     def name(self, node: int) -> str:
         """An item's title on one line, or an entity's name without a note such as "(screenwriter)"."""
@@ -116,7 +110,7 @@ class Facts:
                 or None
             )
         if column in self._graph.relations:
-            own = self._from(item)
+            own = self._graph.edges_from([item])
             nodes = own[own[:, 1] == self._graph.relations.index(column), 2].tolist()
             value = value or list(dict.fromkeys(map(self.name, nodes)))
         values: list[Any] = value if isinstance(value, list) else [] if value is None else [value]

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
 from .modeling_sentences import end_to_end
 from .pipeline_edition import Edition
@@ -48,7 +47,8 @@ course class lesson
 tour trip holiday vacation
 music album record song""".splitlines()
 ]
-_probes: WeakKeyDictionary[Any, Tensor] = WeakKeyDictionary()
+# The vectors of those words for each encoder, and how near the strangers are to each catalogue's vectors.
+_probes, _levels = WeakIdKeyDictionary(), WeakIdKeyDictionary()
 
 
 class Nearness(Enum):
@@ -69,15 +69,17 @@ def nearness(words: Sequence[str], edition: Edition) -> list[Nearness]:
         prompt = edition.tokenizer.prompts.get("query", "")
         return encoder.embed(*end_to_end(edition.tokenizer.spell([prompt + text for text in texts])))
 
-    if encoder not in _probes:
-        _probes[encoder] = embedded([*_STRANGERS, *(group[0] for group in _SUBJECTS)])
-    centre = matcher.centre.float()
-    strangers, subjects = _probes[encoder].to(centre).split([len(_STRANGERS), len(_SUBJECTS)])
-    vectors = torch.cat([embedded(words), strangers])
-    own, others = ((matcher.vectors.float() @ vectors.T).amax(dim=0) + vectors @ centre).split(
-        [len(words), len(strangers)]
-    )
-    subject = {word for best in (subjects @ centre).topk(2).indices.tolist() for word in _SUBJECTS[best]}
+    def nearest(vectors: Tensor) -> Tensor:
+        return (matcher.vectors.float() @ vectors.T).amax(dim=0) + vectors @ matcher.centre.float()
+
+    if encoder.encoder not in _probes:
+        _probes[encoder.encoder] = embedded([*_STRANGERS, *(group[0] for group in _SUBJECTS)])
+    strangers, subjects = _probes[encoder.encoder].to(matcher.vectors.device).split([len(_STRANGERS), len(_SUBJECTS)])
+    if matcher.vectors not in _levels:
+        _levels[matcher.vectors] = nearest(strangers)
+    own, others = nearest(embedded(words)), _levels[matcher.vectors]
+    closest = (subjects @ matcher.centre.float()).topk(2).indices.tolist()
+    subject = {word for place in closest for word in _SUBJECTS[place]}
 
     def of(word: str, deviations: float) -> Nearness:
         if {word, word.removesuffix("s")} & subject:

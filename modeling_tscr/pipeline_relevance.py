@@ -58,8 +58,12 @@ class Judge:
         spent = state.spent.get(index, ())
         self._has_thing = bool(state.thing and state.thing.message == index)
         self._loose = [x for x in state.limits if x.message == index and x.operator == "within"]
-        self._is_firm = state.talk.goes_on or any(
-            x.message == index and x.operator not in ("has", "lacks", "within") for x in state.limits
+        # "Why are you showing me horror?" is a complaint, which calls for another list.
+        complains = any(each.disliked for each in state.messages[index])
+        self._is_firm = (
+            state.talk.goes_on
+            or complains
+            or any(x.message == index and x.operator not in ("has", "lacks", "within") for x in state.limits)
         )
         read = [*((x.link.start or 0, x.link.end or 0) for x in state.messages[index]), *limits, *spent]
         read += [span for at, span in state.unread if at == index]

@@ -34,6 +34,8 @@ class Writer:
         match act:
             case Act.THANKS:
                 return "Happy to help. Ask again whenever you like."
+            case Act.MISCOUNT if not count:
+                return f"I have not shown you a list yet. {self._hint()}"
             case Act.MISCOUNT:
                 return f"The last list has only {count} item{'s' * (count != 1)}, so I cannot tell which you mean."
             case Act.SERVICE:

@@ -25,7 +25,8 @@ class Wishes:
         liked = [node for node in state.named if node in state.liked and node not in state.request.asked]
         disliked = [node for node in state.named if node in state.disliked]
         limits = [x["description"] for x in (*understood["limits"], *understood["order"]) if x["operator"] != "kind"]
-        names = self._beyond([self._name(node) for node in liked if not is_item(node)], limits)
+        meant = [word.entity for word in (*state.request.earlier.words, *state.request.newest.words) if word.entity]
+        names = self._beyond([self._name(node) for node in dict.fromkeys(liked + meant) if not is_item(node)], limits)
         phrases = self._beyond(self._phrases(), [*limits, *names, *self._lacking])
         parts = [*map(quoted, phrases), *self._beyond(names, phrases), *limits[-_MOST:]]
         if unwanted := self._beyond(understood["unwanted"], [*limits, *map(self._name, disliked)]):

@@ -73,6 +73,15 @@ def test_an_ordinal_in_a_description_points_at_nothing(after):
     assert after("a film about the second world war", "cinema")["understood"]["likes"] == []
 
 
+def test_a_position_with_no_list_is_not_guessed(furniture):
+    assert furniture.reply("more like the second one")["content"].startswith("I have not shown you a list yet.")
+
+
+def test_the_items_of_another_assistants_sentence_can_be_pointed_at(furniture, chat):
+    turn = furniture.reply(chat("a sofa // >Try the Linen sofa or the Leather sofa. // how much is the second one?"))
+    assert turn["items"] == ["s2"]
+
+
 def test_a_position_past_the_list_is_not_guessed(after):
     turn = after("more like the seventh one")
     assert turn["status"] == "not_understood" and "only 5 items" in turn["content"]

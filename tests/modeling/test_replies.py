@@ -205,6 +205,11 @@ def test_courtesies_get_an_answer_and_no_items(cinema, text):
     assert (turn["status"], turn["items"]) == ("answer", [])
 
 
+def test_a_complaint_gets_another_list_and_the_rule_stands(cinema, talk):
+    turn = talk(cinema, "no horror // why are you showing me horror?")[-1]
+    assert (turn["status"], limits(turn)) == ("ok", ["genre not Horror"])
+
+
 def test_a_history_beside_a_greeting_is_still_a_request(cinema):
     turn = cinema.reply([{"role": "user", "content": "hello", "items": ["2"]}])
     assert turn["status"] == "ok" and "2" not in turn["items"]
