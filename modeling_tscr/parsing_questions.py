@@ -38,7 +38,7 @@ def pick(said: Utterance) -> Question | None:
     first, is_among = said.comparatives[0], bool(named[1:] or said.meant(How.ALL))
     if words.has(IN_CATALOGUE) and not is_among:
         return None
-    own, (winners, _) = words.within(first.span), said.furthest(pool, first)
+    own, (winners, _) = words.within(first.span), first.furthest(pool, said.indexes.facets)
     places = range(own.start - (words.word(own.start - 1) == "the"), own.stop + (words.word(own.stop) == "one"))
     is_asked = any(part.has(WHICH) and part.within(first.span) for part in said.line.sentences())
     is_asked |= bool(named[1:]) and words.has(QUESTION)

@@ -120,7 +120,7 @@ def _bound(comparative: Comparative, said: Utterance) -> Statement:
     """The limit that goes beyond the items that are singled out, or else beyond all that were shown."""
     singled = said.named if said.line.has(THAN) else said.meant(How.SINGLED)
     for nodes in (singled or (() if said.meant(How.ALL) else said.view.focus), said.view.shown):
-        furthest, value = said.furthest(nodes, comparative)
+        furthest, value = comparative.furthest(nodes, said.indexes.facets)
         if furthest:
             readings = {comparative.column: (_SURE, value, value)}
             operator = ">" if comparative.is_higher else "<"

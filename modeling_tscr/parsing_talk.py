@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
+from .catalogue_facets import Facets
 from .parsing_limits import Limit, Said, Statement
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
@@ -58,6 +61,13 @@ class Comparative(NamedTuple):
     column: str
     is_higher: bool
     is_superlative: bool = False
+
+    def furthest(self, nodes: Sequence[int], facets: Facets) -> tuple[tuple[int, ...], float]:
+        """Those of some items that have most of what it asks for, and their value. No item may have any."""
+        measure = facets.measures[self.column]
+        values = (measure.highs if self.is_higher else measure.lows)[list(nodes)]
+        best = (np.fmax if self.is_higher else np.fmin).reduce(values, initial=np.nan)
+        return tuple(node for node, value in zip(nodes, values, strict=True) if value == best), float(best)
 
 
 class Question(NamedTuple):

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from .catalogue_names import Rarity
 from .parsing_comparatives import Comparatives
 from .parsing_indexes import Indexes
@@ -86,13 +84,6 @@ class Utterance:
         indexes = self.indexes
         small = indexes.terms.function if indexes.lexicon.requests else frozenset(indexes.lexicon.everyday)
         return all(token.word in small or token.word in VAGUE or token.word in (*MARKS, "#") for token in line)
-
-    def furthest(self, nodes: Sequence[int], by: Comparative) -> tuple[tuple[int, ...], float]:
-        """Those of some items that have most of what a comparative asks for, and their value."""
-        measure = self.indexes.facets.measures[by.column]
-        values = (measure.highs if by.is_higher else measure.lows)[list(nodes)]
-        best = (np.fmax if by.is_higher else np.fmin).reduce(values, initial=np.nan)
-        return tuple(node for node, value in zip(nodes, values, strict=True) if value == best), float(best)
 
     def _respelt(self, word: str) -> str:
         if len(word) < _SHORTEST_SLIP or word in KEY_WORDS or self.indexes.linker.names.rarity(word) != Rarity.RARE:

@@ -28,13 +28,11 @@ class Answerer:
         """The text, and the items that it is about."""
         nodes, topics, name, shown = question.nodes, question.topics, self._facts.name, self._state.view.shown
         if question.pick:
-            return self._pick(question), question.winners
+            return self._pick(nodes, question.pick)
         if Topic.BEST in topics:
             rating = next((x for x in self._facets.with_role("rating") if x in self._facets.measures), None)
             if rating and nodes != shown and all(self._facts.value(node, rating) for node in nodes):
-                values = self._facets.measures[rating].highs
-                best = tuple(node for node in nodes if values[node] == values[list(nodes)].max())
-                return self._pick(question._replace(pick=Comparative((0, 0), rating, True), winners=best)), best
+                return self._pick(nodes, Comparative((0, 0), rating, is_higher=True))
             first = next((node for node in shown if node in nodes), nodes[0])
             return f"I would start with {name(first)}: {self._say(first, Topic.REASON)}.", [first]
         if not topics:
@@ -52,26 +50,25 @@ class Answerer:
         facts, link, lines = self._facts, overview(self._edition)["display"]["link"], []
         for node in nodes:
             price, address = (column and facts.value(node, column) for column in (self._facets.price, link))
-            said = f"Good choice: {facts.name(node)}{f', at {price}' if price else ''}. {address or ''}".strip()
-            lines.append(said if self._catalogue.in_stock[node] else f"{facts.name(node)} is no longer available.")
+            lines.append(f"Good choice: {facts.name(node)}{f', at {price}' if price else ''}. {address or ''}".strip())
         return "\n".join(lines) + "\nI only recommend, so I cannot order or book it for you." * self._catalogue.is_shop
 
-    def _pick(self, question: Question) -> str:
-        assert question.pick
-        facts, (_, column, is_higher, _) = self._facts, question.pick
-        label, winners = facts.label(column), list(map(facts.name, question.winners))
+    def _pick(self, nodes: Sequence[int], by: Comparative) -> tuple[str, Sequence[int]]:
+        facts, column, (winners, _) = self._facts, by.column, by.furthest(nodes, self._facets)
+        label, ends = (
+            facts.label(column),
+            ("earliest", "latest") if self._facets.measures[column].is_year else ("lowest", "highest"),
+        )
         if not winners:
-            return f"The catalogue lists no {label} for any of these."
-        value, end = facts.value(question.winners[0], column), "highest" if is_higher else "lowest"
-        if self._facets.measures[column].is_year:
-            end = "latest" if is_higher else "earliest"
-        said = f"Of these, {listed(winners)} {'share' if winners[1:] else 'has'} the {end} {label}: {value}."
-        others = [node for node in question.nodes if node not in question.winners]
+            return f"The catalogue lists no {label} for any of these.", ()
+        who = f"{listed([*map(facts.name, winners)])} {'share' if winners[1:] else 'has'}"
+        said = f"Of these, {who} the {ends[by.is_higher]} {label}: {facts.value(winners[0], column)}."
+        others = [node for node in nodes if node not in winners]
         if unknown := [facts.name(node) for node in others if facts.value(node, column) is None]:
-            return f"{said} No {label} is listed for {listed(unknown)}."
-        if len(question.nodes) == 2 and others:
-            return f"{said} {facts.name(others[0])} has {facts.value(others[0], column)}."
-        return said
+            said += f" No {label} is listed for {listed(unknown)}."
+        elif len(nodes) == 2 and others:
+            said += f" {facts.name(others[0])} has {facts.value(others[0], column)}."
+        return said, winners
 
     def _verdict(self, question: Question) -> tuple[list[str], list[int]]:
         """A yes or no, where the catalogue can tell, and the items for which it is yes."""
@@ -101,17 +98,14 @@ class Answerer:
         return "The catalogue does not say that of them." + f" I can compare them by {labels}." * bool(labels), []
 
     def _say(self, node: int, topic: str | Topic) -> str:
-        facts, item, is_in_stock = self._facts, self._catalogue[node], self._catalogue.in_stock[node]
+        facts, item = self._facts, self._catalogue[node]
         text = "" if item.description in item.title else shortened(item.description, _MOST_CHARACTERS)
         match topic:
             case Topic.OVERVIEW:
                 known = "; ".join(islice(self._all_facts(node), _MOST_FACTS))
-                parts = [known and f"{known}.", text, "" if is_in_stock else "It is no longer available."]
-                return " ".join(filter(None, parts)) or "the catalogue has only its title."
+                return " ".join(filter(None, [known and f"{known}.", text])) or "the catalogue has only its title."
             case Topic.TEXT:
                 return text or self._say(node, Topic.OVERVIEW)
-            case Topic.STOCK if not is_in_stock:
-                return "not available"
             case Topic.STOCK:
                 return "in stock" if any(map(STOCK.fullmatch, item.fields)) else "on offer, but no stock is listed"
             case Topic.LINK | Topic.PICTURE:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .parsing_messages import ANSWER, NO_MATCH, NOT_UNDERSTOOD, OK, Chat, Message
-from .parsing_talk import Act
+from .parsing_talk import Act, Question
 from .pipeline_answers import Answerer
 from .pipeline_clarifying import best_question, is_vague
 from .pipeline_edition import Edition
@@ -45,13 +45,7 @@ class Turn:
         state, edition, talk = self._state, self._edition, self._state.talk
         assert talk
         if talk.question:
-            answerer, nodes = Answerer(edition, state), talk.question.nodes
-            text, nodes = (answerer.choice(nodes), nodes) if talk.act == Act.CHOICE else answerer.answer(talk.question)
-            if not (nodes := [node for node in nodes if self._choice.allowed[node]]):
-                return self._message(ANSWER, text)
-            scored = self._scored()._replace(by_product=False)
-            (scores,) = best_items(scored, len(talk.question.nodes))
-            return self._message(ANSWER, text, results({x: scores[x] for x in nodes}, scored, 0, explain=True))
+            return self._answer(talk.question, talk.act)
         if not talk.lists:
             status = NOT_UNDERSTOOD if talk.act in (Act.SERVICE, Act.MISCOUNT) else ANSWER
             return self._message(status, self._writer.aside(talk.act))
@@ -63,6 +57,21 @@ class Turn:
         if not self._choice.allowed.any():
             return self._message(NO_MATCH, self._writer.no_match(self._choice, lacking))
         return self._list(top_k, lacking)
+
+    def _answer(self, question: Question, act: Act) -> dict[str, Any]:
+        """Of an item that is sold out, removed or kept back by the caller, it says only that it is not available."""
+        allowed, answerer = self._choice.allowed, Answerer(self._edition, self._state)
+        facts, nodes = self._edition.explainer.facts, tuple(node for node in question.nodes if allowed[node])
+        notes = [f"{facts.name(node)} is not available." for node in question.nodes if not allowed[node]]
+        if not nodes:
+            return self._message(ANSWER, "\n".join(notes))
+        text, about = (
+            (answerer.choice(nodes), nodes) if act == Act.CHOICE else answerer.answer(question._replace(nodes=nodes))
+        )
+        scored = self._scored()._replace(by_product=False)
+        (scores,) = best_items(scored, len(nodes))
+        found = results({node: scores[node] for node in about}, scored, 0, explain=True)
+        return self._message(ANSWER, "\n".join([text, *notes]), found)
 
     def _list(self, top_k: int, lacking: Relevance) -> dict[str, Any]:
         state, edition, scored = self._state, self._edition, self._scored()

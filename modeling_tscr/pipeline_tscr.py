@@ -95,9 +95,9 @@ class RecommendationPipeline(Changing, Replaying, Saving, Pipeline):
         Args:
             options: As in a call. They decide which items are counted as `matches`.
         """
+        filters = self._preprocess_params | self._sanitize_parameters(**options)[0]
         edition, messages = self._edition, read_chat(chat)
         (state,) = edition.tokenizer.states([messages])
-        filters = self._preprocess_params | self._sanitize_parameters(**options)[0]
         return understood(messages, state, self._choose(state, edition, **filters), edition)
 
     def reply(self, messages: Any, top_k: int = 5, **options: Any) -> dict[str, Any]:
@@ -111,9 +111,9 @@ class RecommendationPipeline(Changing, Replaying, Saving, Pipeline):
         """
         if unknown := options.keys() - {"exclude", "candidates"}:
             raise ValueError(f"Unknown option `{min(unknown)}`. Use top_k, exclude or candidates.")
-        edition, filters = self._edition, self._preprocess_params | self._sanitize_parameters(**options)[0]
-        filters |= {"exclude_mentioned": True, "constraints": True, "repeats": True}
-        return Turn(self, edition, read_chat(messages), filters).reply(_positive("top_k", top_k))
+        filters = self._preprocess_params | self._sanitize_parameters(**options)[0]
+        filters |= {"exclude_mentioned": True, "constraints": True, "is_reply": True}
+        return Turn(self, self._edition, read_chat(messages), filters).reply(_positive("top_k", top_k))
 
     def overview(self) -> dict[str, Any]:
         """What the catalogue holds: its subject, examples of requests, and the columns that can be limited."""
@@ -165,7 +165,7 @@ class RecommendationPipeline(Changing, Replaying, Saving, Pipeline):
         constraints: bool = True,
         exclude: list[int] | None = None,
         candidates: list[int] | None = None,
-        repeats: bool = False,
+        is_reply: bool = False,
     ) -> Choice:
         in_stock = edition.tokenizer.catalogue.in_stock
         offered = in_stock.copy() if candidates is None else np.zeros_like(in_stock)
@@ -179,10 +179,11 @@ class RecommendationPipeline(Changing, Replaying, Saving, Pipeline):
         if not constraints:
             return Choice(unmentioned)
         if state.talk and state.talk.question and exclude_mentioned:
-            about, meant = np.zeros_like(offered), list(state.talk.question.winners or state.talk.question.nodes)
+            question, about = state.talk.question, np.zeros_like(offered)
+            meant = list(question.nodes if is_reply else question.winners or question.nodes)
             about[meant] = offered[meant]
             return Choice(about)
-        if repeats:
+        if is_reply:
             unmentioned[state.repeatable] = offered[state.repeatable]
         choice = edition.chooser.choose(state, unmentioned)
         if choice.blocking and state.asked_about:

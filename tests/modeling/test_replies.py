@@ -2,6 +2,7 @@
 
 import json
 import re
+from copy import copy
 
 import pytest
 from hypothesis import given, settings
@@ -256,13 +257,17 @@ def test_each_limit_and_like_can_be_dropped_by_its_key(cinema, text, dropped, le
     assert dropped.split()[-1].casefold() not in turn["content"].partition("\n")[0].casefold()
 
 
-def test_an_item_that_was_removed_meanwhile_is_said_to_be_gone(talk):
-    recommend = tscr.train(items=OTHERS)
-    messages = [{"role": "user", "content": "an action film"}]
-    messages.append(first := recommend.reply(messages))
-    recommend.remove_items(first["items"][:1])
-    turn = recommend.reply([*messages, {"role": "user", "content": "tell me about the first"}])
-    assert turn["items"] == [] and turn["content"].endswith("It is no longer available.")
+def test_an_item_that_was_removed_meanwhile_is_said_to_be_gone_and_wins_no_comparison(bakery):
+    recommend, messages = copy(bakery), [{"role": "user", "content": "a cake"}]
+    messages.append(recommend.reply(messages))
+    recommend.remove_items(["Lemon"])
+    turn = recommend.reply([*messages, {"role": "user", "content": "how much is the Lemon Cake?"}])
+    assert (turn["items"], turn["content"]) == ([], "Lemon Cake is not available.")
+    assert recommend.reply([*messages, {"role": "user", "content": "the cheapest of them"}])["items"] == ["Carrot"]
+
+
+def test_nothing_is_told_of_an_item_that_the_caller_keeps_back(cinema):
+    assert cinema.reply("tell me about The Cellar", exclude=["3"])["content"] == "The Cellar is not available."
 
 
 @pytest.mark.parametrize(
