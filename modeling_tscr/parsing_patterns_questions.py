@@ -41,6 +41,8 @@ LOOSE_NAMES = frozenset("free made make took where kind space last time when aft
 ALL_SIZES = ("size", "sizes", "dimension", "dimensions")
 MAKERS = ("design", "writ", "produc")
 PLACES_OF_ORIGIN = ("country", "region", "origin", "city", "area", "location", "town", "district", "address")
+MADE_OF = pattern(r"made (?:of|from|out of)")
+MATERIALS = ("material", "fabric", "ingredient")
 WHO_MADE = pattern(
     r"who(?:s| s| is| was)? (?:made|makes|wrote|did|built|produces|behind|the maker|# by|are # by)|who are # by"
     r"|by whom|whose"
@@ -67,7 +69,7 @@ ASKS_FOR = {
     "genre": pattern(r"(?:kind|sort|type) of"),
 }
 TEXT = pattern(
-    r"(?:what|whats) (?:\S+ ){0,2}# (?:\S+ )?about|plot|story|storyline|made (?:of|from)|synopsis|premise|summary"
+    r"(?:what|whats) (?:\S+ ){0,2}# (?:\S+ )?about|plot|story|storyline|synopsis|premise|summary"
     r"|description|happens"
     r"|blurb|gist"
 )

@@ -81,7 +81,8 @@ def question(said: Utterance) -> Question | None:
         return found._replace(topics=[Topic.BEST])
     wishes = any(not each.match[0].endswith(" about") for each in line.find(REQUEST))
     if not pointed:  # "and the price?"
-        is_question = bool(asking) and _is_specific(found) and not (found.words or wishes or _sets_anything(said))
+        is_told = _is_specific(found) or (line.has(TELL_ME) and bool(found.topics))
+        is_question = bool(asking) and is_told and not (found.words or wishes or _sets_anything(said))
     elif wishes or not asking:
         is_question = _is_asked_indirectly(said, line, found, wishes)
     else:

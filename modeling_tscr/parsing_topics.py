@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
+from typing import Any
 
 from .catalogue_roles import MAKER
 from .parsing_comparatives import columns_named
@@ -15,7 +16,9 @@ from .parsing_patterns_questions import (
     DENIAL,
     LINK,
     LOOSE_NAMES,
+    MADE_OF,
     MAKERS,
+    MATERIALS,
     OVERVIEW,
     PART,
     PICTURE,
@@ -32,7 +35,7 @@ from .parsing_talk import Question, Topic
 from .parsing_utterance import Utterance
 from .parsing_words import MARKS, Span, phrase_of
 
-_SHARED_LETTERS, _LEAST_LETTERS = 6, 4
+_SHARED_LETTERS, _LEAST_LETTERS = 6, 3
 _Named = Iterator[tuple[Span, Sequence[str | Topic]]]
 _FIXED = {Topic.TEXT: TEXT, Topic.LINK: LINK, Topic.PICTURE: PICTURE, Topic.STOCK: STOCK_WORDS, Topic.REASON: WHY}
 
@@ -125,7 +128,12 @@ class Topics:
         for word, start, end in self._line:
             column = starts.get(word.removesuffix("s")[:_SHARED_LETTERS])
             # A publisher is no year of publication.
-            if column and word not in LOOSE_NAMES and not (word.endswith("er") and column in self._facets.measures):
+            if (
+                column
+                and word not in LOOSE_NAMES
+                and word not in self._function
+                and not (word.endswith("er") and column in self._facets.measures)
+            ):
                 yield (start, end), [column]
 
     def _words_of(self, column: str) -> list[str]:
@@ -140,5 +148,6 @@ class Topics:
             yield from ((found.span, columns) for found in line.find(wanted) if columns)
         makers = [x for x in facets.relations if MAKER.search(x) or x.startswith(MAKERS)][:2]
         places = [column for column in self._columns if column.startswith(PLACES_OF_ORIGIN)][:2]
-        for wanted, columns in ((WHO_MADE, makers), (WHERE_FROM, places)):
+        materials: list[Any] = [column for column in self._columns if column.startswith(MATERIALS)] or [Topic.TEXT]
+        for wanted, columns in ((WHO_MADE, makers), (MADE_OF, materials), (WHERE_FROM, places)):
             yield from ((found.span, columns) for found in line.find(wanted) if columns)

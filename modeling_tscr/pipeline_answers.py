@@ -8,11 +8,10 @@ from .catalogue_roles import FORMER_PRICE, STOCK
 from .parsing_state import ChatState
 from .parsing_talk import Comparative, Question, Topic
 from .pipeline_edition import Edition
-from .pipeline_facts import WORDING, listed, shortened
+from .pipeline_facts import LONGEST_TEXT, WORDING, listed, shortened
 from .pipeline_overview import overview
 from .pipeline_understanding import description
 
-_MOST_CHARACTERS = 300
 _MOST_FACTS, _FIRST_VALUES = 10, 4
 _SENTENCE_END = re.compile(r"(?<=[.!?。]) ")
 
@@ -88,7 +87,7 @@ class Answerer:
         for node in nodes if wanted else ():
             sentences = _SENTENCE_END.split(self._catalogue[node].description)
             if quote := next((x for x in sentences if indexes.terms.of(x).keys() & wanted), None):
-                lines[node] = f'The description of {facts.name(node)} says: "{shortened(quote, _MOST_CHARACTERS)}"'
+                lines[node] = f'The description of {facts.name(node)} says: "{shortened(quote, LONGEST_TEXT)}"'
         if lines:
             return "\n".join(lines.values()), list(lines)
         if not nodes[1:]:
@@ -99,7 +98,7 @@ class Answerer:
 
     def _say(self, node: int, topic: str | Topic) -> str:
         facts, item = self._facts, self._catalogue[node]
-        text = "" if item.description in item.title else shortened(item.description, _MOST_CHARACTERS)
+        text = "" if item.description in item.title else shortened(item.description, LONGEST_TEXT)
         match topic:
             case Topic.OVERVIEW:
                 known = "; ".join(islice(self._all_facts(node), _MOST_FACTS))

@@ -1,7 +1,6 @@
 """What the catalogue says of one item, as edges and as words. Nothing is worked out before it is asked for."""
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -42,6 +41,7 @@ WORDING = {
 _ORDER = {relation: place for place, relation in enumerate(WORDING)}
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _MOST_VALUES, _LONGEST_VALUE = 6, 80
+LONGEST_TEXT, _LONGEST_ADDRESS = 300, 2000
 _CAPITALS = {"gb", "tb", "mb", "mp"}
 
 
@@ -113,18 +113,10 @@ class Facts:
             own = self._graph.edges_from([item])
             nodes = own[own[:, 1] == self._graph.relations.index(column), 2].tolist()
             value = value or list(dict.fromkeys(map(self.name, nodes)))
-        values: list[Any] = value if isinstance(value, list) else [] if value is None else [value]
-        words = [
-            ("yes" if x else "no")
-            if isinstance(x, bool)
-            else str(x)
-            if "://" in str(x)
-            else shortened(str(x), _LONGEST_VALUE)
-            for x in values
-        ]
-        return (
-            listed(words[:_MOST_VALUES] + [f"{len(words) - _MOST_VALUES} more"] * (len(words) > _MOST_VALUES)) or None
-        )
+        most = LONGEST_TEXT if self._type(column) == ColumnType.TEXT else _LONGEST_VALUE
+        values = [_said(x, most) for x in (value if isinstance(value, list) else [value]) if x is not None]
+        rest = [f"{len(values) - _MOST_VALUES} more"] if values[_MOST_VALUES:] else []
+        return listed(values[:_MOST_VALUES] + rest) or None
 
     def amount(self, value: float, column: str) -> str:
         """A number with the unit of its column."""
@@ -138,6 +130,12 @@ class Facts:
 
     def _type(self, column: str) -> ColumnType | None:
         return found.type if (found := self._catalogue.columns.get(column)) else None
+
+
+def _said(value: object, most: int) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return shortened(str(value), _LONGEST_ADDRESS if "://" in str(value) else most)
 
 
 def with_unit(number: object, unit: str) -> str:

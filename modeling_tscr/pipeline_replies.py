@@ -43,7 +43,10 @@ class Writer:
         return f"Hello. {self._hint()}" if act == Act.GREETING else f"{self._hint()} {_ABOUT_LISTS}"
 
     def not_understood(self, relevance: Relevance) -> str:
-        return " ".join([*(self._lacks(relevance) or ["Sorry, I did not understand that."]), self._hint()])
+        said = [*(self._lacks(relevance) or ["Sorry, I did not understand that."]), self._hint()]
+        if self._state.view.shown and (labels := [*map(self._facts.label, self._facets.measures)][:_MOST_LISTED]):
+            said.append(f"I can also go on from the last list, with a higher or lower {listed(labels, 'or')}.")
+        return " ".join(said)
 
     def offer(self, found: Sequence[dict[str, Any]], relevance: Relevance, top_k: int, question: str) -> str:
         """What was understood and what was not, the list, and perhaps a question."""

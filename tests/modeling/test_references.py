@@ -161,6 +161,10 @@ def test_a_question_is_answered_from_the_fields(after, model, text, items, conte
     assert turn["understood"]["likes"] == turn["understood"]["limits"] == []
 
 
+def test_more_about_the_item_in_focus_is_no_request_for_more_items(after):
+    assert after("how much is the third? // tell me more")["items"] == ["s2"]
+
+
 def test_an_overview_has_the_items_own_values(after):
     content = after("tell me about the third", "cinema")["content"]
     assert content.startswith("Salt Roads: directed by Bo Lindqvist; stars Cy Okafor; genre: Drama and Western;")
