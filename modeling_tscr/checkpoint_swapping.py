@@ -57,6 +57,13 @@ def held(folder: Path) -> Iterator[None]:
         yield
 
 
+def tidy(folder: Path) -> None:
+    """Clear away whatever a killed process has left, unless a live one holds the folder or it cannot be written."""
+    if any(folder.glob(f"{SCRATCH}*")):
+        with suppress(ValueError, OSError), _locked(folder / f"{SCRATCH}.lock", waits=True), held(folder):
+            pass
+
+
 @contextmanager
 def _locked(file: Path, waits: bool) -> Iterator[None]:
     with FileLock(file, blocking=waits):

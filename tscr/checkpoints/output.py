@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from modeling_tscr.checkpoint_files import RUN, read_run
-from modeling_tscr.checkpoint_swapping import SCRATCH, held
+from modeling_tscr.checkpoint_swapping import SCRATCH, held, tidy
 from tscr.training.progress import Progress, difference
 from tscr.training.storage import make_private, write_json
 
@@ -62,6 +62,7 @@ class Output:
             raise self._refusal(changes)
         if not changes:
             shutil.rmtree(self.folder / _STATE, ignore_errors=True)
+            tidy(self.folder)
         return None if changes else run
 
     @contextmanager
