@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 from typing import Any
 
 from .catalogue_amounts import Amount, conversion, is_currency, read_amount
@@ -39,8 +39,8 @@ _NEARLY_ALL = 0.9
 _MOVABLE_SHARE = 0.3
 
 
-class ColumnType(Enum):
-    """What a column holds, as a note to the user puts it."""
+class ColumnType(StrEnum):
+    """What a column holds, as a note to the user puts it. It is a string, so that copies of this module agree on it."""
 
     CATEGORY = "categories"
     YEAR = "years"

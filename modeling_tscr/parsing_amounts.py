@@ -9,13 +9,13 @@ from .catalogue_facets import Facets
 from .parsing_amount_columns import AmountColumns, Comparison, Readings
 from .parsing_figures import Figure, figures
 from .parsing_judgements import Judgement, judgement_after
-from .parsing_limits import BOUNDS, INCLUSIVE, LEAST_EVIDENCE, MOVES, UPPER_BOUNDS
+from .parsing_limits import BOUNDS, INCLUSIVE, LEAST_EVIDENCE, MOVES, ORDERS, UPPER_BOUNDS
 from .parsing_pieces import Pieces
 from .parsing_stance import negation_before
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _FOR_AGES = {"<": ">=", "<=": ">=", ">": "<=", ">=": "<="}
-_LEAST_SUM = 20
+_LEAST_SUM, _MOST_COUNTED = 20, 10
 _COMPARISON_REACH, _NAME_REACH, _THAN_THAT_REACH, _OR_REACH = 6, 8, 20, 4
 
 
@@ -123,6 +123,12 @@ def _is_amount(pieces: Pieces, figure: Figure, operator: str) -> bool:
         return pieces.has(figure.stop, "names")  # a heart
     if figure.is_age:
         return operator in BOUNDS
+    if not (operator or figure.units or figure.is_range) and 1 < figure.low <= _MOST_COUNTED:
+        # "The two cheapest" and "the lightest three" count items.
+        is_after = pieces.has(figure.first - 1, *ORDERS) and pieces.has(figure.stop, "end", "stop", "preposition")
+        is_before = pieces.has(figure.stop, *ORDERS) and not pieces.has(figure.first - 1, "preposition", "names")
+        if is_before or is_after:
+            return False
     if figure.could_be_year and pieces.at(figure.first - 1).word == "(" and not figure.is_range:
         return False
     if pieces.has(figure.first, "one") and operator in ("", "+") and pieces.has(figure.stop, "<", ">", "more"):

@@ -8,6 +8,7 @@ import numpy as np
 from .catalogue_amounts import unit_factor
 from .catalogue_facets import Facets
 from .parsing_indexes import Indexes
+from .parsing_limits import BOUNDS
 from .parsing_line import Line, overlaps
 from .parsing_patterns_comparatives import ADJECTIVES, BARE, BETWEEN_NAME, DOWN, GRADED, PREPOSITIONS, SAYINGS, UP
 from .parsing_pieces import Piece, Pieces, Senses
@@ -39,7 +40,7 @@ class Comparatives:
     def __init__(self, indexes: Indexes, line: Line, pieces: Pieces, view: View) -> None:
         self._indexes, self._measures = indexes, indexes.facets.measures
         self._line, self._pieces, self._shown = line, pieces, list(view.shown)
-        self._topics = [topic for topic in view.topics if isinstance(topic, str) and topic in self._measures]
+        self._topics = [topic for topic in view.topics if topic in self._measures]
 
     def find(self) -> list[Comparative]:
         found: list[Comparative] = []
@@ -112,7 +113,8 @@ class Comparatives:
                 self._pieces.has(place - 1, "or") and self._pieces.has(place - 2, "digits", "units")
             )
             is_counted = self._pieces.has(place + 1, "digits", "number") and self._pieces.at(place + 1).word != "one"
-            if is_led or not (is_open or is_counted):
+            # "Cheaper than 2" gives a bound, and "the cheapest 2" does not.
+            if is_led or not (is_open or (is_counted and self._pieces.has(place, *BOUNDS))):
                 yield from self._by((start, end), senses)
 
     def _of_topic(self) -> Iterator[Comparative]:

@@ -26,6 +26,9 @@ DENIAL = re.compile(r"(?:without|no|not|free (?:of|from)|(?:# |ones )(?:don|does
 # This gives an example, and asks for no facts.
 KNOWS_IT = pattern(r"(?:have|did) (?:you|u) (?:ever )?(?:seen?|watch(?:ed)?|read|tr(?:y|ied)) #")
 THAN = pattern("than")
+SORT = pattern(r"(?:sort|order|rank|arrange) #")
+DESCENDING = pattern(r"descending|high(?:est)? to low(?:est)?")
+HAVE_IT = pattern(r"(?:you|u) (?:have|got|sell|stock|carry) (?:the )?#(?= [.?]|$)")
 WHAT_ABOUT = pattern(r"^(?:ok |okay |, )*(?:(?:and )?(?:what|how) about|and|same for)")
 TELL_ME = pattern(r"tell me|details?|info|information|specs?|describe|compare|know more|hear (?:more|about)|介 绍")
 # Before a superlative, these make it stand for an item.

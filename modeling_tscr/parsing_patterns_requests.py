@@ -6,17 +6,20 @@ from .parsing_line import pattern
 
 # What follows one of these is a name, if it has a capital. After a `title` cue, a strange word is one too.
 NAMING = pattern(
-    r"(?P<title>loved|liked|enjoyed|adored|seen|saw|watched|finished|similar to|fan of|by|starring|called|directed by"
+    r"(?P<title>loved|liked|enjoyed|adored|seen|saw|watched|finished|similar to|called"
+    r"|(?P<person>fan of|by|starring|directed by)"
     r"|(?:just|i|ve) read|(?:more|something|anything|films?|movies?|books?) like|favou?rite \S+ is)",
     r"love|like|with|from|have|got|stock|sell|carry|want|need|for|is|any|an?|me|about|read|watch",
 )
 IN_NAME = frozenset(("the", "of", "a", "and", "in", "on", "at", "to", "for", "de", "van", "s"))
 _FILLERS = r"(?:(?:and|so|ok|okay|but|also|hey|hi|btw|by the way|um|oh|sorry|quick question|anyway|,|\.) )*"
+_TASKS = "explain|write|translate|calculate|solve|define|summari[sz]e|spell|convert"
 OPEN_QUESTION = pattern(
     rf"^{_FILLERS}(?:what|who|how|when|where)s?(?! done it)",
     rf"^{_FILLERS}(?:why|is|are|was|does|do|did|can|could|will)",
-    rf"^{_FILLERS}(?:please )?(?:explain|write|translate|calculate|solve|define|summari[sz]e|spell|convert|teach|tell)",
+    rf"^{_FILLERS}(?:please )?(?:{_TASKS}|teach|tell)",
 )
+TASK = pattern(rf"^{_FILLERS}(?:please |(?:can|could) you )?(?:{_TASKS})")
 STATEMENT = pattern(
     rf"^{_FILLERS}(?:i|im|my|we|our|it|its|he|she|the \S+ (?:is|was|are)|(?:you|ur|youre)(?! (?:got|have)))"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from .parsing_limits import ORDERS
 from .parsing_line import Found, Line
 from .parsing_patterns_questions import QUESTION, TELL_ME, TEXT, WHICH
 from .parsing_patterns_references import (
@@ -54,7 +55,8 @@ class Positions:
             return nothing if not is_meant else range(size) if match["end"] in ("first", "top") else range(-size, 0)
         if match["ordinal"]:
             place = ORDINALS[match["ordinal"]]
-            return range(place, place + 1) if self._is_ordinal(found, goes_on) else nothing
+            is_rank = place > 0 and not match["noun"] and self._is_superlative(found.places.stop)
+            return range(place, place + 1) if self._is_ordinal(found, goes_on) and not is_rank else nothing
         if number := match["number"] or match["chinese"]:
             place = _number(number) - 1
             return (
@@ -78,6 +80,11 @@ class Positions:
             return not TOPIC.search(before) or bool(SIMILAR.search(before)) or before.endswith(("than", "to", "as"))
         is_led = BEFORE_NUMBER.search(before) and not BEFORE_NO_POSITION.search(before)
         return goes_on or bool(is_led and (has_noun or AFTER_NUMBER.match(after)))
+
+    def _is_superlative(self, place: int) -> bool:
+        """Whether a token makes a rank of the ordinal before it, as in "the second cheapest"."""
+        own = self._pieces.touching(*self._line.span([place])) if place < len(self._line) else ()
+        return self._pieces.any_has(own, *ORDERS)
 
     def _is_number(self, found: Found, goes_on: bool) -> bool:
         """Whether a number is a position, as in "more like 2", and no amount, as in "for 2" and "2 seats"."""

@@ -4,10 +4,13 @@ from .parsing_limits import Amount
 from .parsing_line import Line
 from .parsing_patterns_questions import (
     BEST,
+    DESCENDING,
+    HAVE_IT,
     KNOWS_IT,
     OVERVIEW,
     POINTS_AT_NEXT,
     QUESTION,
+    SORT,
     TELL_ME,
     THAN,
     WHAT_ABOUT,
@@ -16,10 +19,10 @@ from .parsing_patterns_questions import (
     WISH_OF_IT,
     YES_OR_NO,
 )
-from .parsing_patterns_references import IN_CATALOGUE
+from .parsing_patterns_references import IN_CATALOGUE, NUMBERS, ORDINALS
 from .parsing_patterns_talk import AGAINST, CHOICE, FOR, KNOWN, MORE, REQUEST, SAME, SERVICE, SIMILAR
 from .parsing_references import How, Reference
-from .parsing_talk import Question, Topic
+from .parsing_talk import Comparative, Question, Topic
 from .parsing_topics import Topics
 from .parsing_utterance import Utterance
 
@@ -35,7 +38,8 @@ def pick(said: Utterance) -> Question | None:
     pool = named if named[1:] else said.meant(How.ALL) or said.view.shown
     if not said.comparatives or not (pool[1:] or said.meant(How.ALL)) or said.wants_other_thing or said.line.has(MORE):
         return None
-    first, is_among = said.comparatives[0], bool(named[1:] or said.meant(How.ALL))
+    first = _with_ranks(said.comparatives[0], said.line, len(pool))
+    is_among = bool(named[1:] or said.meant(How.ALL))
     if words.has(IN_CATALOGUE) and not is_among:
         return None
     own, (winners, _) = words.within(first.span), first.furthest(pool, said.indexes.facets)
@@ -51,8 +55,27 @@ def pick(said: Utterance) -> Question | None:
     else:
         has_amount = any(isinstance(x, Amount) and x.is_explicit for x in said.statements)
         is_short = len(words) <= _SHORT and words.word(len(words) - 1) == "?"
+        is_short |= first.ranks != range(1) and len(words) <= len(places) + 1
         is_pick = is_among or ((is_asked or is_short or words.word(places[-1]) == "one") and not has_amount)
     return Question(pool, [first.column], pick=first, winners=winners) if is_pick else None
+
+
+def _with_ranks(by: Comparative, line: Line, count: int) -> Comparative:
+    """As in "the second cheapest", "the two lightest", "which two are the newest?" and "sort them, widest first"."""
+    if line.has(SORT):
+        return by._replace(ranks=range(count))
+    own = line.within(by.span)
+    if not by.is_superlative:
+        return by
+    if (rank := ORDINALS.get(line.word(own.start - 1), 0)) > 0:
+        return by._replace(span=line.span([own.start - 1, own[-1]]), ranks=range(rank, rank + 1))
+    sizes = {
+        word: size for word, size in (NUMBERS | {str(x): x for x in NUMBERS.values()}).items() if 1 < size <= count
+    }
+    for place in (own.start - 1, own.stop):
+        if size := sizes.get(line.word(place)):
+            return by._replace(span=line.span([min(place, own.start), max(place, own[-1])]), ranks=range(size))
+    return by._replace(ranks=range(max((sizes.get(line.word(x.places.stop), 1) for x in line.find(WHICH)), default=1)))
 
 
 def choice(said: Utterance) -> Question | None:
@@ -77,6 +100,12 @@ def question(said: Utterance) -> Question | None:
     if not (nodes := pointed or said.view.focus or said.view.shown) or (not named and line.has(SERVICE)):
         return None
     found = Topics(said, line).read(nodes)
+    if said.view.shown and said.titles and line.has(HAVE_IT):
+        return Question(nodes, [Topic.STOCK])
+    measure = said.indexes.facets.measures.get(next(iter(found.topics), ""))
+    if measure and line.has(SORT) and (named[1:] or said.meant(How.ALL)):
+        is_higher = measure.plain != "<=" or line.has(DESCENDING)
+        return found._replace(pick=Comparative((0, 0), found.topics[0], is_higher, True, range(len(nodes))))
     if (line.has(WHICH) or named[1:]) and line.has(BEST) and not said.statements and (pointed or not found.words):
         return found._replace(topics=[Topic.BEST])
     wishes = any(not each.match[0].endswith(" about") for each in line.find(REQUEST))

@@ -7,7 +7,7 @@ from typing import Any
 from .catalogue_facets import Facets
 from .parsing_following import Following
 from .parsing_indexes import Indexes
-from .parsing_limits import Statement
+from .parsing_limits import Change
 from .parsing_linker import Linker
 from .parsing_message_parser import MessageParser, Parsed
 from .parsing_messages import Chat, Message
@@ -43,9 +43,10 @@ class Reader:
     def _parser(self) -> MessageParser:
         return MessageParser(self.indexes)
 
-    def offered(self, question: str) -> Sequence[Statement]:
-        """What a yes to a question of the assistant's would do to the limits."""
-        return self._parser.offer(self._parser.parse(Message("assistant", question), None)).statements
+    def drops(self, question: str) -> set[str]:
+        """The columns whose limits a yes to a question of the assistant's would drop."""
+        offered = self._parser.offer(self._parser.parse(Message("assistant", question), None)).statements
+        return {column for x in offered if isinstance(x, Change) and x.action == "drop" for column in x.columns}
 
     def read(self, chats: Sequence[Chat]) -> list[ChatState]:
         """A message is linked once if several chats share it, or the last call had it, as in a chat's next turn."""

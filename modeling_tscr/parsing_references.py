@@ -10,6 +10,7 @@ from .catalogue_roles import KINDS
 from .parsing_indexes import Indexes
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
+from .parsing_patterns_questions import QUESTION
 from .parsing_patterns_references import (
     AFTER_NUMBER,
     DESCRIBED,
@@ -21,13 +22,13 @@ from .parsing_patterns_references import (
     TWO_ITEMS,
     WHOLE_LIST,
 )
-from .parsing_patterns_talk import HELP, MORE, SIMILAR, THANKS
+from .parsing_patterns_talk import HELP, MORE, REQUEST, SIMILAR, THANKS
 from .parsing_pieces import Pieces
 from .parsing_positions import Positions
 from .parsing_talk import View
 from .parsing_words import MARKS, Passage, Span, capitals_of, phrase_of, split_qualifier
 
-_MOST_WORDS_OF_TITLE = 30
+_MOST_WORDS_OF_TITLE, _MOST_OF_RANGE = 30, 5
 _GROUPS = ("range", "series", "collection", "line", "brand")
 _KNOWN_SENSES = ("things", "names", "units", "flag", "plain", "digits", "number", "by")
 
@@ -63,7 +64,8 @@ class References:
     def find(self) -> list[Reference]:
         """In the order spoken. Where two overlap, the surer kind wins."""
         found: list[Reference] = []
-        for reference in (*self._by_name(), *self._by_position(), *self._by_description(), *self._by_pronoun()):
+        kinds = (self._by_name, self._by_range, self._by_position, self._by_description, self._by_pronoun)
+        for reference in (reference for kind in kinds for reference in kind()):
             # "The Third Man" is a title, while "the third" is no longer short for one.
             inside = (x for x in self._titles if x[0] < reference.span[0] or x[1] > reference.span[1])
             sayings = self._sayings if reference.how != How.SINGLED else ()
@@ -101,6 +103,18 @@ class References:
             named = tuple(dict.fromkeys([node for node in best[span] if node in self._shown] or best[span][:1]))
             if len(named) < max(2, len(self._shown)):
                 yield Reference(self._with_frame(span), named)
+
+    def _by_range(self) -> Iterator[Reference]:
+        """In a question, "the Markus" is the few items whose titles start with that name."""
+        line, catalogue = self._line, self._catalogue
+        if not self._entities or not line.has(QUESTION) or line.has(SIMILAR) or line.has(REQUEST):
+            return
+        for link, span in self._links:
+            if not catalogue.is_item(link.node) and line.word(line.within(span).start - 1) == "the":
+                nodes, name = catalogue.graph.neighbours(link.node), catalogue.names[link.node]
+                is_few = 0 < len(nodes) <= _MOST_OF_RANGE and catalogue.is_item(nodes).all()
+                if is_few and all(catalogue.names[node].startswith(f"{name} ") for node in nodes):
+                    yield Reference(self._with_frame(span), tuple(dict.fromkeys(nodes.tolist())))
 
     def _is_name(self, node: int, places: Sequence[int], is_whole: bool) -> bool:
         line, span = self._line, self._line.span(places)

@@ -1,7 +1,7 @@
 """What a user's message does in a live chat: it may ask for items, for more, or about those that were shown."""
 
 from collections.abc import Iterable, Sequence
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,12 @@ from .parsing_polarity import Opinion, Verdict
 from .parsing_words import Span
 
 
-class Act(Enum):
+class Act(StrEnum):
+    """Transformers loads a checkpoint's code once for the tokenizer and once for the pipeline.
+
+    An enum that passes between the two is therefore a string, so that it equals the other's copy.
+    """
+
     REQUEST = "asks for items, or changes what is wanted"
     MORE = "asks for other items than those shown"
     QUESTION = "asks about some items"
@@ -26,16 +31,16 @@ class Act(Enum):
     THANKS = "only thanks, or takes leave"
 
 
-class Topic(Enum):
+class Topic(StrEnum):
     """What can be asked about an item, beside its columns."""
 
-    OVERVIEW = "all that is known"
-    TEXT = "description"
-    LINK = "link"
-    PICTURE = "picture"
-    STOCK = "stock"
-    REASON = "why it was offered"
-    BEST = "which is the best"
+    OVERVIEW = "What is known of it?"
+    TEXT = "What is its description?"
+    LINK = "What is its link?"
+    PICTURE = "What is its picture?"
+    STOCK = "Is it in stock?"
+    REASON = "Why was it offered?"
+    BEST = "Which is the best?"
 
 
 class View(NamedTuple):
@@ -49,25 +54,27 @@ class View(NamedTuple):
 
     shown: tuple[int, ...] = ()
     focus: tuple[int, ...] = ()
-    topics: tuple[str | Topic, ...] = ()
+    topics: tuple[str, ...] = ()
     earlier: tuple[int, ...] = ()
     example: int | None = None
 
 
 class Comparative(NamedTuple):
-    """Words that ask for more or less of a column. A superlative asks for the most or the least."""
+    """Words that ask for more or less of a column. A superlative asks for some `ranks`, which count from 0."""
 
     span: Span
     column: str
     is_higher: bool
     is_superlative: bool = False
+    ranks: range = range(1)
 
     def furthest(self, nodes: Sequence[int], facets: Facets) -> tuple[tuple[int, ...], float]:
-        """Those of some items that have most of what it asks for, and their value. No item may have any."""
+        """The items at its ranks among some, with those that tie, and the first one's value. None may have a value."""
         measure = facets.measures[self.column]
         values = (measure.highs if self.is_higher else measure.lows)[list(nodes)]
-        best = (np.fmax if self.is_higher else np.fmin).reduce(values, initial=np.nan)
-        return tuple(node for node, value in zip(nodes, values, strict=True) if value == best), float(best)
+        order = np.argsort(-values if self.is_higher else values, kind="stable")
+        wanted = values[order[self.ranks.start : self.ranks.stop]]
+        return tuple(nodes[at] for at in order if values[at] in wanted), float(wanted[0] if len(wanted) else np.nan)
 
 
 class Question(NamedTuple):
@@ -83,7 +90,7 @@ class Question(NamedTuple):
     """
 
     nodes: tuple[int, ...]
-    topics: Sequence[str | Topic] = ()
+    topics: Sequence[str] = ()
     limits: Sequence[Limit] = ()
     pick: Comparative | None = None
     winners: tuple[int, ...] = ()

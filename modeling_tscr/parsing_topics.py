@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
-from typing import Any
 
 from .catalogue_roles import MAKER
 from .parsing_comparatives import columns_named
@@ -36,7 +35,7 @@ from .parsing_utterance import Utterance
 from .parsing_words import MARKS, Span, phrase_of
 
 _SHARED_LETTERS, _LEAST_LETTERS = 6, 3
-_Named = Iterator[tuple[Span, Sequence[str | Topic]]]
+_Named = Iterator[tuple[Span, Sequence[str]]]
 _FIXED = {Topic.TEXT: TEXT, Topic.LINK: LINK, Topic.PICTURE: PICTURE, Topic.STOCK: STOCK_WORDS, Topic.REASON: WHY}
 
 
@@ -51,7 +50,7 @@ class Topics:
         self._columns = list(dict.fromkeys([*self._facets.namings, *said.indexes.catalogue.columns]))
 
     def read(self, nodes: tuple[int, ...]) -> Question:
-        line, found = self._line, dict[Span, Sequence[str | Topic]]()
+        line, found = self._line, dict[Span, Sequence[str]]()
         for span, topics in (*self._by_pattern(), *self._by_sense(), *self._by_value(), *self._by_spelling()):
             if topics and not overlaps(span, (*found, *self._masked)):
                 found[span] = topics
@@ -71,7 +70,7 @@ class Topics:
             nodes, places = frozenset(x.node for x in self._said.links if x.start == span[0]), self._line.within(span)
             # "Is it nut free?" and "which have no nuts?" ask for its absence.
             is_denied = self._line.word(places.stop) == "free" or bool(DENIAL.search(self._line.before(places.start)))
-            yield Limit(str(column), "lacks" if is_denied else "has", nodes if is_denied else (nodes,), span)
+            yield Limit(column, "lacks" if is_denied else "has", nodes if is_denied else (nodes,), span)
         for start, end, _, senses in self._pieces:
             if "flag" in senses and not overlaps((start, end), self._masked):
                 is_denied = bool(DENIAL.search(self._line.before(self._line.within((start, end)).start)))
@@ -148,6 +147,6 @@ class Topics:
             yield from ((found.span, columns) for found in line.find(wanted) if columns)
         makers = [x for x in facets.relations if MAKER.search(x) or x.startswith(MAKERS)][:2]
         places = [column for column in self._columns if column.startswith(PLACES_OF_ORIGIN)][:2]
-        materials: list[Any] = [column for column in self._columns if column.startswith(MATERIALS)] or [Topic.TEXT]
+        materials = [column for column in self._columns if column.startswith(MATERIALS)] or [Topic.TEXT]
         for wanted, columns in ((WHO_MADE, makers), (MADE_OF, materials), (WHERE_FROM, places)):
             yield from ((found.span, columns) for found in line.find(wanted) if columns)

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from .catalogue_roles import FORMER_PRICE, STOCK
+from .parsing_patterns_references import ORDINALS
 from .parsing_state import ChatState
 from .parsing_talk import Comparative, Question, Topic
 from .pipeline_edition import Edition
 from .pipeline_facts import LONGEST_TEXT, WORDING, listed, shortened
+from .pipeline_limits import Test
 from .pipeline_overview import overview
 from .pipeline_understanding import description
 
@@ -40,8 +42,8 @@ class Answerer:
         lines += [f"The catalogue does not say that of the {listed([*question.parts])}."] * bool(question.parts)
         verdict, fitting = self._verdict(question)
         if verdict and len(lines) == len(topics) == 1 and topics[0] in self._facets.flags:
-            value = self._facts.value(nodes[0], str(topics[0]))
-            lines = [f'{name(nodes[0])} is {"not " * (value == "no")}marked "{self._facts.label(str(topics[0]))}".']
+            value = self._facts.value(nodes[0], topics[0])
+            lines = [f'{name(nodes[0])} is {"not " * (value == "no")}marked "{self._facts.label(topics[0])}".']
         return ("\n" if nodes[1:] else " ").join([*verdict, *lines]), fitting or nodes
 
     def choice(self, nodes: Sequence[int]) -> str:
@@ -59,9 +61,14 @@ class Answerer:
             ("earliest", "latest") if self._facets.measures[column].is_year else ("lowest", "highest"),
         )
         if not winners:
-            return f"The catalogue lists no {label} for any of these.", ()
-        who = f"{listed([*map(facts.name, winners)])} {'share' if winners[1:] else 'has'}"
-        said = f"Of these, {who} the {ends[by.is_higher]} {label}: {facts.value(winners[0], column)}."
+            return f"The catalogue lists a {label} for {'too few' if by.ranks.start else 'none'} of these.", ()
+        if by.ranks[1:]:
+            values = "; ".join(f"{facts.name(node)}, {facts.value(node, column)}" for node in winners)
+            said = f"Of these, from the {ends[by.is_higher]} {label}: {values}."
+        else:
+            who = f"{listed([*map(facts.name, winners)])} {'share' if winners[1:] else 'has'}"
+            rank = f"{list(ORDINALS)[by.ranks.start]} " * bool(by.ranks.start)
+            said = f"Of these, {who} the {rank}{ends[by.is_higher]} {label}: {facts.value(winners[0], column)}."
         others = [node for node in nodes if node not in winners]
         if unknown := [facts.name(node) for node in others if facts.value(node, column) is None]:
             said += f" No {label} is listed for {listed(unknown)}."
@@ -74,11 +81,22 @@ class Answerer:
         tests = [self._edition.chooser.test(limit, self._state) for limit in question.limits]
         fitting = [node for node in question.nodes if tests and all(test.passes[node] for test in tests)]
         is_no = bool(tests) and all(any(test.fails[node] for test in tests) for node in question.nodes)
+        if question.is_closed and not question.nodes[1:] and (unlisted := self._unlisted(tests, question.nodes[0])):
+            return [f"The catalogue does not list {listed(unlisted, 'or')} for it."], fitting
         if len(question.nodes) == 1 or not (fitting or is_no):
             return ["Yes."] * bool(fitting) + ["No."] * is_no if question.is_closed else [], fitting
         asked = "; ".join(description(limit, self._edition) for limit in question.limits)
         who = "all of them" if len(fitting) == len(question.nodes) else listed([*map(self._facts.name, fitting)])
         return [f"That is true of {who or 'none of them'} ({asked})."], fitting
+
+    def _unlisted(self, tests: Sequence[Test], node: int) -> list[str]:
+        """Where items have several values, as of allergens, a value that is not listed may yet be true of one."""
+        values = []
+        for (column, operator, value, *_), passes, fails in tests:
+            is_absent = {"has": fails[node], "lacks": passes[node]}.get(operator)
+            if is_absent and not self._facets.is_single(column):
+                values += sorted(value[0] if operator == "has" else value)
+        return [*dict.fromkeys(map(self._facts.name, values))]
 
     def _unknown(self, question: Question) -> tuple[str, Sequence[int]]:
         """For a question that names no column, the sentences of the items' own text that have its words."""
@@ -96,7 +114,7 @@ class Answerer:
         labels = listed([*map(facts.label, self._facets.measures)][:_MOST_FACTS], "or")
         return "The catalogue does not say that of them." + f" I can compare them by {labels}." * bool(labels), []
 
-    def _say(self, node: int, topic: str | Topic) -> str:
+    def _say(self, node: int, topic: str) -> str:
         facts, item = self._facts, self._catalogue[node]
         text = "" if item.description in item.title else shortened(item.description, LONGEST_TEXT)
         match topic:
@@ -106,11 +124,16 @@ class Answerer:
             case Topic.TEXT:
                 return text or self._say(node, Topic.OVERVIEW)
             case Topic.STOCK:
-                return "in stock" if any(map(STOCK.fullmatch, item.fields)) else "on offer, but no stock is listed"
+                columns = [*filter(STOCK.fullmatch, item.fields)]
+                counts = [f" ({facts.phrase(node, x)})" for x in columns if type(item.fields[x]) in (int, float)]
+                untold = "in the catalogue" + ", but no stock is listed" * self._catalogue.is_shop
+                return "".join(["in stock", *counts[:1]]) if columns else untold
             case Topic.LINK | Topic.PICTURE:
                 column = overview(self._edition)["display"]["link" if topic == Topic.LINK else "image"]
-                return (column and facts.value(node, column)) or f"no {topic.value} is listed"
-            case Topic():
+                return (
+                    column and facts.value(node, column)
+                ) or f"no {'link' if topic == Topic.LINK else 'picture'} is listed"
+            case Topic.REASON | Topic.BEST:
                 (reason,) = self._edition.explainer.explain([node], self._state)
                 return reason["because"]
         return facts.phrase(node, topic) or f"no {facts.label(topic)} is listed"

@@ -17,6 +17,7 @@ from .parsing_patterns_requests import (
     OPEN_QUESTION,
     PROBLEM,
     STATEMENT,
+    TASK,
     VAGUE,
 )
 from .parsing_patterns_talk import FILLERS, FOR, REQUEST, TOPIC
@@ -73,7 +74,8 @@ class Judge:
 
     def relevance(self, answers: bool) -> Relevance:
         """If the message `answers` a question, a bare "no" will do."""
-        line, names, asks = self._line, list(self._names()), self._line.has(REQUEST) or self._line.has(NEED)
+        line, names = self._line, list(self._names())
+        asks = line.has(REQUEST) or (line.has(NEED) and not line.has(TASK))
         words = [x for x in self._free if self._tells(x.word) and not overlaps(x[1:], names)][-_MOST_WORDS:]
         if not (asks or self._is_firm or self._has_thing or names) and self._is_other_talk(words):
             return Relevance(is_understood=False)
@@ -153,12 +155,16 @@ class Judge:
             run = [] if places.start < done else self._run(places.stop, is_title=bool(match["title"]))
             is_sure = bool(match["title"]) or (len(run) > 1 and not self._tokenizer.catalogue.is_shop)
             is_name = any(self._tells(token.word) and (is_sure or self._is_strange(token)) for token in run)
-            if is_name and not self._is_part_of_name([token.word for token in run if self._tells(token.word)]):
+            words = [token.word for token in run if self._tells(token.word)]
+            if is_name and not self._is_part_of_name(words, is_work=bool(match["title"] and not match["person"])):
                 done = places.stop + len(run)
                 yield run[0].start, run[-1].end
 
-    def _is_part_of_name(self, words: Sequence[str]) -> bool:
-        """Whether the name of an item or of one of its values has some words, as "Jane Austen" has "Austen"."""
+    def _is_part_of_name(self, words: Sequence[str], is_work: bool) -> bool:
+        """Whether the name of an item or of one of its values has some words, as "Jane Austen" has "Austen".
+
+        Where they are more likely a work's title, a name that several people share is not taken for theirs.
+        """
         if not (term := self._terms and self._terms.get(self._indexes.terms.stem(words[-1]))):
             return False
         catalogue, holders = (
@@ -166,7 +172,8 @@ class Judge:
             self._edition.model.matcher.holders(term)[:_MOST_HOLDERS].tolist(),
         )
         nodes = {node for item in holders for node in (item, *catalogue.graph.neighbours(item).tolist())}
-        return any(set(phrase_of(catalogue.names[node]).split()).issuperset(words) for node in nodes)
+        found = [node for node in nodes if set(phrase_of(catalogue.names[node]).split()).issuperset(words)]
+        return any(map(catalogue.is_item, found)) or len(found) == 1 or (bool(found) and not is_work)
 
     def _run(self, first: int, is_title: bool) -> list[Token]:
         """The words from some place on that have capitals. Where a title is sure to follow, strange words count too."""

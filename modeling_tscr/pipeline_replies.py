@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .parsing_limits import BOUNDS, LOWER_BOUNDS, THING, Change, Limit
+from .parsing_limits import BOUNDS, LOWER_BOUNDS, THING, Limit
+from .parsing_line import overlaps
 from .parsing_state import ChatState
 from .parsing_talk import Act
 from .pipeline_edition import Edition
@@ -91,8 +92,14 @@ class Writer:
     def _offer_to_drop(self, limit: Limit) -> str:
         """It is asked only if a yes would be understood."""
         question = f"Shall I drop the {self._facts.label(limit.column)} limit?"
-        offered = self._edition.tokenizer.reader.offered(question) if limit.operator != "lacks" else ()
-        is_read = any(isinstance(x, Change) and x.action == "drop" and limit.column in x.columns for x in offered)
+        thing = self._state.thing
+        # The kind of thing that was asked for would outlast its category.
+        is_thing = thing and thing.message == limit.message and overlaps(limit.span, [thing.span])
+        is_read = (
+            limit.operator != "lacks"
+            and not is_thing
+            and limit.column in self._edition.tokenizer.reader.drops(question)
+        )
         return question if is_read else ""
 
     def _entry(self, item: dict[str, Any]) -> str:

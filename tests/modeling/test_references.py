@@ -135,6 +135,23 @@ def test_a_comparative_for_another_thing_is_not_bound_by_the_list(after):
             ["s1"],
             "Of these, Linen sofa has the lowest width: 180 cm. No width is listed for Compact sofa.",
         ),
+        ("furniture", "the second cheapest", ["s1"], "Of these, Linen sofa has the second lowest price: 900 EUR."),
+        *(
+            (
+                "furniture",
+                text,
+                ["s5", "s1"],
+                "Of these, from the lowest price: Compact sofa, 450 EUR; Linen sofa, 900 EUR.",
+            )
+            for text in (
+                "the two cheapest",
+                "cheapest 2 of them",
+                "which two are the cheapest?",
+                "sort 2 and 4 by price",
+            )
+        ),
+        ("furniture", "is the first one grey?", ["s3"], "No. Corner sofa: colour: Blue."),
+        ("furniture", "do you have the Oak desk?", ["d1"], "Oak desk: in the catalogue, but no stock is listed."),
         ("furniture", "how much is the second one?", ["s1"], "Linen sofa: costs 900 EUR."),
         ("furniture", "how much is the second one? // and the third?", ["s2"], "Leather sofa: costs 2,400 EUR."),
         ("furniture", "how much is the second one? // what does it weigh?", ["s1"], "Linen sofa: weight 40 kg."),
@@ -151,7 +168,12 @@ def test_a_comparative_for_another_thing_is_not_bound_by_the_list(after):
         ("cinema", "who directed the first?", ["4"], "Far Orbit: directed by Bo Lindqvist."),
         ("cinema", "who is in number 2", ["2"], "Paper Moons: stars Mia Sorel."),
         ("cinema", "when did the last one come out?", ["1"], "Night Train: year 1958."),
-        ("cinema", "is the third a comedy?", ["8"], "No. Salt Roads: genre: Drama and Western."),
+        (
+            "cinema",
+            "is the third a comedy?",
+            ["8"],
+            "The catalogue does not list Comedy for it. Salt Roads: genre: Drama and Western.",
+        ),
         ("phones", "第二个多少钱？", ["p2"], "星河 B2: 价格 3,500 元."),
     ],
 )

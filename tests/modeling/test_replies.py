@@ -103,7 +103,7 @@ def test_free_of_something_and_an_allergy_rule_it_out(bakery, text):
 
 def test_a_question_about_the_absence_of_a_value_gets_the_right_yes_or_no(bakery, talk):
     assert bakery.reply("is the Carrot Cake nut free?")["content"].startswith("No.")
-    assert bakery.reply("is the Lemon Cake nut free?")["content"].startswith("Yes.")
+    assert bakery.reply("is the Lemon Cake nut free?")["content"].startswith("The catalogue does not list nuts for it.")
     assert set(talk(bakery, "a cake // which ones don't have egg?", top_k=4)[1]["items"]) == {"Walnut", "Lemon"}
 
 
@@ -169,6 +169,7 @@ def test_when_nothing_fits_it_names_the_limit_and_the_nearest_item_and_can_go_on
         "do you deliver on Sundays?",
         "What is the capital of Peru?",
         "explain photosynthesis",
+        "translate this to French",
         "my dog is sick",
         "qwrtz pfff",
         "👍",
@@ -209,6 +210,24 @@ def test_courtesies_get_an_answer_and_no_items(cinema, text):
 def test_a_complaint_gets_another_list_and_the_rule_stands(cinema, talk):
     turn = talk(cinema, "no horror // why are you showing me horror?")[-1]
     assert (turn["status"], limits(turn)) == ("ok", ["genre not Horror"])
+
+
+def test_a_count_of_items_is_no_answer_to_a_question_about_the_price(furniture, talk):
+    first, second = talk(furniture, "a sofa // the two cheapest desks", top_k=2)
+    assert first["content"].endswith("?") and (limits(second), second["items"]) == (["desks"], ["d3", "d2"])
+
+
+def test_a_surname_that_several_people_share_does_not_pass_for_a_title():
+    stars = ["Ann Oppenheimer", "Bo Oppenheimer", "Cy Varga"]
+    recommend = tscr.train(items=[item | {"star": stars[n % 3]} for n, item in enumerate(SERIES + OTHERS)])
+    assert recommend.reply("I loved Oppenheimer")["content"].startswith('I do not have "Oppenheimer"')
+
+
+def test_a_question_may_name_a_small_range():
+    names = [(f"{name} {kind}", name) for name in ("VORLAN", "ESKIL", "TUVA") for kind in ("Chair", "Stool")]
+    rows = [{"id": n, "title": title, "range": name, "price": 10 + n} for n, (title, name) in enumerate(names)]
+    turn = tscr.train(items=rows).reply("how much is the ESKIL?")
+    assert (turn["status"], turn["items"]) == ("answer", ["2", "3"])
 
 
 def test_a_history_beside_a_greeting_is_still_a_request(cinema):

@@ -52,7 +52,7 @@ def test_under_paper_a_messages_items_list_is_cut_with_its_text(tokenizer):
         {"role": "assistant", "content": "Alien or Jaws", "items": ["5", "63", "1"], "labels": ["5", "63", "1"]},
     ]
     cases = build_cases(make_splits({"test": [{"id": "a", "messages": messages}]})["test"], tokenizer, "paper")
-    assert [case.context[-1][1:] for case in cases] == [("", ()), ("Alien or ", ("1",)), ("", ())]
+    assert [case.context[-1][1:3] for case in cases] == [("", ()), ("Alien or ", ("1",)), ("", ())]
 
 
 futures = st.lists(st.sampled_from(["@1 ", "@40 ", "Jaws ", "scary ", "I hated ", "Tom Hanks ", "(1979) "])).map(
