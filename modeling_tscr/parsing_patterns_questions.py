@@ -12,7 +12,7 @@ QUESTION = pattern(
     r"tell me|(?:details?|info|information|specs?|more) (?:on|about|for|of)|describe|explain|compare|difference"
     r"|versus|vs",
     r"(?:know|wondering|curious|remind me|ask) (?:\S+ )?(?:about|if|whether|what|who|how|when|which)|\?|which"
-    r"|how \w+ (?:is|are)",
+    r"|how \w+ (?:is|are)|(?:link|url|picture|pic|photo|image)s? (?:to|of|for) #",
     r"多 少|吗|什 么|怎 么 样|介 绍|哪",
 )
 YES_OR_NO = pattern(

@@ -47,8 +47,9 @@ NO_POSITION = pattern(
     r"|of the (?:range|line)|of all|notch|end|quality|shelf|drawer|bunk|edition|thought|thoughts|chance|degree"
     r"|grade|grader|gen|generation|birthday|anniversary|home|flat|house|baby|child"
     r"|(?:man|men|woman|women|people|king|queen)|in (?:a|the) \w+|name"
-    r"|\d+|ten|twenty|thirty|long|longer|longest|all|at least|more than|over|for years|off|up|away)"
+    r"|\d+|ten|twenty|thirty|long|longer|longest|all|at least|more than|over|for years)"
 )
+PARTICLES = ("off", "up", "away")
 BEFORE_NO_POSITION = re.compile(r"(?:^| )(?:an?|my|our|his|her|their|its|at|on|to|will|would|can|should|ll|every|per)$")
 BEFORE_NUMBER = re.compile(
     r"(?:^|(?:^| )(?:like|liked|love|loved|hate|hated|seen|read|watched|about|between|compare"

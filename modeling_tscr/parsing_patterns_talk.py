@@ -52,7 +52,7 @@ FOR = pattern(
     r"(?<!d )(?<!would )(?<!looks )(?<!sounds )like[ds]?|adored?|love[ds]?|loving|liking|enjoyed|great|nice|good"
     r"|lovely|perfect|best|gorgeous|beautiful|closest|close"
     r"|thumbs up|yes to|superb|excellent|fantastic|awesome|as a guide|brilliant|amazing|favou?rite|spot on|ideal"
-    r"|promising|interesting|prefer|dig|keep|right|my (?:taste|style|thing|kind)|喜 欢"
+    r"|fan of|promising|interesting|prefer|dig|keep|right|my (?:taste|style|thing|kind)|喜 欢"
 )
 KNOWN = pattern(r"(?:already )?(?:seen|read|watched|own|tried|had|stayed|been to)|already (?:have|got)")
 MORE = pattern(

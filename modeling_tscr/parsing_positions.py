@@ -20,6 +20,7 @@ from .parsing_patterns_references import (
     NO_POSITION,
     NUMBERS,
     ORDINALS,
+    PARTICLES,
     POSITION,
 )
 from .parsing_patterns_talk import AGAINST, FOR, REQUEST, SIMILAR, TOPIC
@@ -78,6 +79,8 @@ class Positions:
             return False
         if has_article:
             return not TOPIC.search(before) or bool(SIMILAR.search(before)) or before.endswith(("than", "to", "as"))
+        if line.word(places.stop) in PARTICLES:  # "first off"
+            return False
         is_led = BEFORE_NUMBER.search(before) and not BEFORE_NO_POSITION.search(before)
         return goes_on or bool(is_led and (has_noun or AFTER_NUMBER.match(after)))
 

@@ -1,7 +1,7 @@
 """Tells a question about some items from a request for others."""
 
 from .parsing_limits import Amount
-from .parsing_line import Line
+from .parsing_line import Line, overlaps
 from .parsing_patterns_questions import (
     BEST,
     DESCENDING,
@@ -40,7 +40,7 @@ def pick(said: Utterance) -> Question | None:
         return None
     first = _with_ranks(said.comparatives[0], said.line, len(pool))
     is_among = bool(named[1:] or said.meant(How.ALL))
-    if words.has(IN_CATALOGUE) and not is_among:
+    if not is_among and any(not overlaps(found.span, [first.span]) for found in words.find(IN_CATALOGUE)):
         return None
     own, (winners, _) = words.within(first.span), first.furthest(pool, said.indexes.facets)
     places = range(own.start - (words.word(own.start - 1) == "the"), own.stop + (words.word(own.stop) == "one"))

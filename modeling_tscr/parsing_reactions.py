@@ -7,6 +7,7 @@ from .parsing_limits import Amount, Change, Limit, Proposal, Statement
 from .parsing_line import Line, overlaps
 from .parsing_linker import Link
 from .parsing_patterns_questions import THAN
+from .parsing_patterns_requests import NAMING
 from .parsing_patterns_talk import (
     AFRESH,
     AGAINST,
@@ -29,7 +30,7 @@ from .parsing_polarity import Verdict
 from .parsing_references import How, Reference
 from .parsing_talk import Act, Comparative, Talk
 from .parsing_utterance import Utterance
-from .parsing_words import Span
+from .parsing_words import MARKS, Span
 
 # As much evidence as the name of a column gives.
 _SURE = 4.0
@@ -149,7 +150,7 @@ def _settled(reference: Reference, part: Line, place: int, said: Utterance) -> R
     """What a pronoun stands for. It stands for no item in "make it blue" and "one that folds"."""
     if reference.how != How.PRONOUN:
         return reference
-    if said.meant(How.ALL):
+    if said.meant(How.ALL) or _follows_title(reference, said):
         return None
     if len(said.words.within(reference.span)) > 1:  # "that one", with nothing singled out, is the first
         return reference._replace(nodes=said.view.focus or reference.nodes[:1], how=How.SINGLED)
@@ -157,6 +158,14 @@ def _settled(reference: Reference, part: Line, place: int, said: Utterance) -> R
     if not is_judged and not PRONOUN_AS_ITEM.search(f"{part.before(place)} # {part.after(place + 1)}".strip()):
         return None
     return reference._replace(how=How.SINGLED if said.view.focus or not reference.nodes[1:] else How.ALL)
+
+
+def _follows_title(reference: Reference, said: Utterance) -> bool:
+    """As "that" does in "I loved Alien, anything like that?", whether or not the catalogue has the title."""
+    line, start = said.line, reference.span[0]
+    after_cues = (line[x.places.stop] for x in line.find(NAMING) if x.match["title"] and x.places.stop < len(line))
+    typed = (x.start for x in after_cues if x.word not in ("#", "i", *MARKS) and said.passage.text[x.start].isupper())
+    return any(other < start for other in (*typed, *(title.span[0] for title in said.titles)))
 
 
 def _by_opinion(clause: Line) -> Iterator[Line]:

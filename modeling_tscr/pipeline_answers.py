@@ -129,10 +129,9 @@ class Answerer:
                 untold = "in the catalogue" + ", but no stock is listed" * self._catalogue.is_shop
                 return "".join(["in stock", *counts[:1]]) if columns else untold
             case Topic.LINK | Topic.PICTURE:
-                column = overview(self._edition)["display"]["link" if topic == Topic.LINK else "image"]
-                return (
-                    column and facts.value(node, column)
-                ) or f"no {'link' if topic == Topic.LINK else 'picture'} is listed"
+                role, name = ("link", "link") if topic == Topic.LINK else ("image", "picture")
+                column = overview(self._edition)["display"][role]
+                return (column and facts.value(node, column)) or f"no {name} is listed"
             case Topic.REASON | Topic.BEST:
                 (reason,) = self._edition.explainer.explain([node], self._state)
                 return reason["because"]

@@ -95,12 +95,8 @@ class Writer:
         thing = self._state.thing
         # The kind of thing that was asked for would outlast its category.
         is_thing = thing and thing.message == limit.message and overlaps(limit.span, [thing.span])
-        is_read = (
-            limit.operator != "lacks"
-            and not is_thing
-            and limit.column in self._edition.tokenizer.reader.drops(question)
-        )
-        return question if is_read else ""
+        may_drop = limit.operator != "lacks" and not is_thing
+        return question if may_drop and limit.column in self._edition.tokenizer.reader.drops(question) else ""
 
     def _entry(self, item: dict[str, Any]) -> str:
         node, column = self._state.names.catalogue.node_of[item["id"]], self._facets.price

@@ -166,6 +166,8 @@ def test_a_comparative_for_another_thing_is_not_bound_by_the_list(after):
         ),
         ("furniture", "how much is the Oak desk?", ["d1"], "Oak desk: costs 320 EUR."),
         ("cinema", "who directed the first?", ["4"], "Far Orbit: directed by Bo Lindqvist."),
+        ("cinema", "how long is the first? // can I have a link to it", ["4"], "Far Orbit: no link is listed."),
+        ("cinema", "which came out first", ["1"], "Of these, Night Train has the earliest year: 1958."),
         ("cinema", "who is in number 2", ["2"], "Paper Moons: stars Mia Sorel."),
         ("cinema", "when did the last one come out?", ["1"], "Night Train: year 1958."),
         (
@@ -181,6 +183,12 @@ def test_a_question_is_answered_from_the_fields(after, model, text, items, conte
     turn = after(text, model)
     assert (turn["status"], turn["items"], turn["content"]) == ("answer", items, content)
     assert turn["understood"]["likes"] == turn["understood"]["limits"] == []
+
+
+@pytest.mark.parametrize(("title", "likes"), [("Tin Friends", ["Tin Friends"]), ("Mean Girls", [])])
+def test_a_pronoun_after_a_title_is_not_about_the_list(after, title, likes):
+    turn = after(f"I loved {title}, anything like that?", "cinema")
+    assert [like["entity"] for like in turn["understood"]["likes"]] == likes
 
 
 def test_more_about_the_item_in_focus_is_no_request_for_more_items(after):

@@ -214,7 +214,7 @@ def test_a_complaint_gets_another_list_and_the_rule_stands(cinema, talk):
 
 def test_a_count_of_items_is_no_answer_to_a_question_about_the_price(furniture, talk):
     first, second = talk(furniture, "a sofa // the two cheapest desks", top_k=2)
-    assert first["content"].endswith("?") and (limits(second), second["items"]) == (["desks"], ["d3", "d2"])
+    assert first["content"].endswith("?") and (limits(second), second["items"]) == (["desk"], ["d3", "d2"])
 
 
 def test_a_surname_that_several_people_share_does_not_pass_for_a_title():
