@@ -111,6 +111,8 @@ class ValueReader:
                 key = key if is_other and key and not role else (sentence, role or column, bool(role))
                 by_column[key].append(_Value(link, places))
         adding, allowing = stances.clauses_with("adds"), stances.clauses_with("allows", "lenient")
+        # "Include" both adds and allows, and may well demand.
+        tolerating = {stances.clauses[x] for x in pieces.having("allows", "lenient") if not pieces.has(x, "adds")}
         for (_, column, in_role), some in by_column.items():
             first, last, is_single = some[0].places[0], some[-1].places[-1], facets.is_single(column)
             is_added = stances.clauses[last] in adding
@@ -122,7 +124,7 @@ class ValueReader:
                 continue  # "I don't mind horror" asks for none
             groups = _groups(pieces, some[-_MOST_VALUES:], is_single)
             limit = Limit(column, "has", groups, pieces.span(first, last), in_role=in_role)
-            yield first, Proposal(limit, joins, only_widens=is_added and stances.clauses[last] in allowing)
+            yield first, Proposal(limit, joins, only_widens=is_added and stances.clauses[last] in tolerating)
 
     def _role(self, pieces: Pieces, link: Link, places: range) -> str | None:
         """The column that is named beside a value and has it, as in "directed by"."""

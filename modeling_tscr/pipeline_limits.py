@@ -144,4 +144,6 @@ class Chooser:
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
-    return values.astype(np.int64) if values.dtype == bool else np.unique(values, return_inverse=True)[1]
+    """Whole numbers below the count of the values, in their order. Small counts need no sorting."""
+    is_small = values.dtype.kind in "bi" and 0 <= values.min() <= values.max() < len(values)
+    return values.astype(np.int64) if is_small else np.unique(values, return_inverse=True)[1]
