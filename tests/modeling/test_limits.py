@@ -188,7 +188,7 @@ def test_limits_in_chinese(read, phones, text, expected):
         ("blue, under 500 // I take that back", "colour Blue"),
         ("blue // red", "colour Red"),
         ("blue // red is fine too", "colour Blue or Red"),
-        ("it should include a cover and should be blue", "colour Blue"),
+        ("it should include a cover and should be blue", "cover; colour Blue"),
         ("under 500 // please don't ignore my budget", "price under 500 EUR"),
         ("under 1000 // forget everything over 800", "price at most 800 EUR"),
         ("under 1000 // no need to go over 500", "price at most 500 EUR"),
